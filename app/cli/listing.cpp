@@ -1,0 +1,106 @@
+#include "app/cli/listing.h"
+
+#include <nlohmann/json.hpp>
+
+#include "model/core/limits.h"
+#include "model/core/wording.h"
+#include "model/sharding/description.h"
+#include "model/snapshot/tables.h"
+
+namespace shardscope::cli {
+namespace {
+
+std::vector<size_t> listedRows(const Inventory& inventory, const Listing& listing) {
+    std::vector<size_t> rows;
+    int64_t shards = 0;
+    for (size_t row = 0; row < inventory.arrays().size(); ++row) {
+        if (listing.onlyArray && row != *listing.onlyArray) continue;
+        rows.push_back(row);
+        const ShardingPtr& sharding = inventory.arrays()[row].sharding;
+        if (listing.shards && sharding) shards += std::ssize(sharding->devices());
+    }
+    limits::require(shards, limits::printedShards, "shards to print (choose one array with --array)");
+    return rows;
+}
+
+Json textOrNull(std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json shardsJson(const Array& array) {
+    if (!array.sharding || !array.hasShape) return nullptr;
+    const Layout layout(*array.sharding, array.shape);
+    Json shards = Json::array();
+    for (const Shard& shard : layout.shards()) {
+        const BoxView box = layout.box(shard.tile);
+        Json index = Json::array();
+        for (size_t axis = 0; axis < box.size(); ++axis) {
+            index.push_back(layout.isStacked(axis) ? Json(box[axis].start) : Json{box[axis].start, box[axis].stop});
+        }
+        Json& entry = shards.emplace_back(Json::object());
+        entry["device"] = shard.holder.device;
+        entry["index"] = std::move(index);
+        entry["shape"] = layout.shardShape(shard.tile);
+        entry["bytes"] = array.hasSize() ? Json(byteCount(volume(box), array.dtype.bits)) : Json();
+    }
+    return shards;
+}
+
+Json arrayJson(const Array& array, const Footprint& footprint) {
+    Json entry = Json::object();
+    entry["path"] = array.path;
+    entry["dtype"] = array.dtype.name;
+    entry["shape"] = array.hasShape ? Json(array.shape) : Json();
+    entry["bytes"] = knownOrNull(footprint.bytes);
+    entry["stored_bytes"] = knownOrNull(footprint.storedBytes);
+    entry["bytes_per_device"] = knownOrNull(footprint.mostOnDevice);
+    entry["copies"] = knownOrNull(footprint.copies);
+    entry["spec"] = array.sharding ? Json(specText(array.sharding.get())) : Json();
+    entry["role"] = textOrNull(roleName(array.role));
+    if (!array.symbolicShape.empty()) entry["shape_text"] = array.symbolicShape;
+    if (!array.memoryKind.empty()) entry["memory_kind"] = array.memoryKind;
+    return entry;
+}
+
+}  // namespace
+
+Json listingJson(const Inventory& inventory, const Listing& listing) {
+    Json devices = Json::array();
+    for (size_t index = 0; index < inventory.devices().size(); ++index) {
+        const Device& device = inventory.devices()[index];
+        Json& entry = devices.emplace_back(Json::object());
+        entry["id"] = device.id;
+        entry["name"] = textOrNull(device.name);
+        entry["array_bytes"] = inventory.deviceBytes()[index];
+        entry["kind"] = textOrNull(device.kind);
+        entry["host"] = textOrNull(device.host);
+        entry["memory_limit"] = knownOrNull(device.memoryLimit);
+    }
+    Json arrays = Json::array();
+    for (const size_t row : listedRows(inventory, listing)) {
+        Json& entry = arrays.emplace_back(arrayJson(inventory.arrays()[row], inventory.footprint(row)));
+        if (listing.shards) entry["shards"] = shardsJson(inventory.arrays()[row]);
+    }
+    Json json = Json::object();
+    json["devices"] = std::move(devices);
+    json["arrays"] = std::move(arrays);
+    return json;
+}
+
+void printListing(const Inventory& inventory, const Listing& listing) {
+    const std::vector<size_t> rows = listedRows(inventory, listing);
+    if (!listing.onlyArray) {
+        printTable(devicesTable(inventory));
+        printLine();
+    }
+    printTable(arraysTable(inventory, rows));
+    for (const size_t row : rows) {
+        const Array& array = inventory.arrays()[row];
+        if (!listing.shards || !array.sharding || !array.hasShape) continue;
+        printLine();
+        printLine(array.path);
+        printTable(shardsTable(array));
+    }
+}
+
+}  // namespace shardscope::cli

@@ -1,0 +1,1 @@
+shardscope_library(core PUBLIC fmt::fmt Threads::Threads)

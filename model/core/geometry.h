@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace shardscope {
+
+/// A device's id in its run. Ids need not be dense, and are not positions in a mesh or a table.
+using DeviceId = int64_t;
+using Shape = std::vector<int64_t>;
+
+/// Half-open.
+struct Range {
+    int64_t start = 0;
+    int64_t stop = 0;
+
+    int64_t size() const { return stop - start; }
+    bool contains(int64_t index) const { return start <= index && index < stop; }
+    auto operator<=>(const Range&) const = default;
+};
+
+/// One range per axis.
+using Box = std::vector<Range>;
+using BoxView = std::span<const Range>;
+
+/// These throw an Error that names the limit where 64 bits do not hold the result.
+int64_t checkedAdd(int64_t a, int64_t b);
+int64_t checkedMultiply(int64_t a, int64_t b);
+int64_t elementCount(std::span<const int64_t> shape);
+/// Rounded up to whole bytes.
+int64_t byteCount(int64_t elements, int bits);
+
+inline int64_t ceilDivide(int64_t a, int64_t b) {
+    return a / b + (a % b != 0 ? 1 : 0);
+}
+
+inline int64_t overlap(Range a, Range b) {
+    return std::max<int64_t>(0, std::min(a.stop, b.stop) - std::max(a.start, b.start));
+}
+
+Box wholeBox(const Shape& shape);
+Shape shapeOf(BoxView box);
+bool isEmpty(BoxView box);
+int64_t volume(BoxView box);
+int64_t overlapVolume(BoxView a, BoxView b);
+/// Nothing where the boxes share no element.
+std::optional<Box> intersection(BoxView a, BoxView b);
+
+/// Steps `index` to the next position of a row-major walk over `counts`; false after the last.
+bool nextIndex(std::span<int64_t> index, std::span<const int64_t> counts);
+/// The coordinates of the `flat`th position of that walk.
+std::vector<int64_t> unravel(int64_t flat, std::span<const int64_t> counts);
+
+}  // namespace shardscope

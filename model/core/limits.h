@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "model/core/error.h"
+
+/// Every refusal for size comes from here. docs/limits.md lists the same figures for users.
+namespace shardscope::limits {
+
+constexpr int64_t devices = 4'194'304;
+constexpr int64_t arrays = 16'777'216;
+constexpr int64_t rank = 32;
+constexpr int64_t captures = 1'000'000;
+constexpr int64_t boxes = 16'777'216;
+constexpr int64_t tableRows = 134'217'728;
+constexpr int64_t columnBytes = int64_t{2} << 30;
+constexpr int64_t jsonDepth = 64;
+constexpr int64_t printedValues = 16'777'216;
+constexpr int64_t printedShards = 4'194'304;
+constexpr int64_t imageSide = 16'384;
+constexpr int64_t imagePixels = 134'217'728;
+
+inline void require(int64_t amount, int64_t limit, std::string_view what) {
+    if (amount > limit) fail("{} {} is over the limit of {}", amount, what, limit);
+}
+
+}  // namespace shardscope::limits

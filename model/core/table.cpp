@@ -1,0 +1,104 @@
+#include "model/core/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/core/wording.h"
+
+namespace shardscope {
+namespace {
+
+size_t characterCount(std::string_view utf8) {
+    return static_cast<size_t>(std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+std::string csvField(std::string_view text) {
+    const size_t first = text.find_first_not_of(' ');
+    const bool formula =
+        first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+    if (!formula && text.find_first_of(",;\"\n\r\t") == std::string_view::npos) return std::string(text);
+    std::string field = formula ? "\"'" : "\"";
+    for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+    return field + '"';
+}
+
+std::string csvCell(const Table::Cell& cell) {
+    if (const auto* text = std::get_if<std::string>(&cell)) return csvField(*text);
+    if (const auto* number = std::get_if<int64_t>(&cell)) return std::to_string(*number);
+    if (const auto* bytes = std::get_if<Bytes>(&cell)) return std::to_string(bytes->count);
+    return {};
+}
+
+}  // namespace
+
+Table::Cell bytesCell(int64_t bytes) {
+    return bytes < 0 ? Table::Cell() : Table::Cell(Bytes{bytes});
+}
+
+std::string cellText(const Table::Cell& cell) {
+    if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+    if (const auto* number = std::get_if<int64_t>(&cell)) return std::to_string(*number);
+    if (const auto* bytes = std::get_if<Bytes>(&cell)) {
+        return bytes->count < 0 ? bytesChangeText(bytes->count) : bytesText(bytes->count);
+    }
+    return "–";
+}
+
+bool isNumeric(const Table& table, size_t column) {
+    return std::ranges::none_of(table.rows,
+                                [&](const auto& row) { return std::holds_alternative<std::string>(row[column]); });
+}
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    shown.reserve(text.size());
+    for (const char c : text) {
+        if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
+            shown += fmt::format("\\x{:02x}", static_cast<int>(c));
+        } else {
+            shown += c;
+        }
+    }
+    return shown;
+}
+
+std::string plainText(const Table& table) {
+    std::vector<std::vector<std::string>> lines{table.header};
+    for (const auto& row : table.rows) {
+        auto& line = lines.emplace_back();
+        for (const auto& cell : row) line.push_back(printable(cellText(cell)));
+    }
+    std::vector<size_t> widths(table.header.size());
+    std::vector<bool> numeric(widths.size());
+    for (size_t column = 0; column < widths.size(); ++column) {
+        numeric[column] = isNumeric(table, column);
+        for (const auto& line : lines) widths[column] = std::max(widths[column], characterCount(line[column]));
+    }
+    std::string text;
+    for (const auto& line : lines) {
+        for (size_t column = 0; column < widths.size(); ++column) {
+            const std::string padding(widths[column] - characterCount(line[column]), ' ');
+            text += numeric[column] ? padding + line[column] : line[column] + padding;
+            text += "  ";
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+std::string csvText(const Table& table) {
+    std::string text;
+    const auto addLine = [&](const auto& cells) {
+        for (size_t column = 0; column < cells.size(); ++column) {
+            text += (column > 0 ? "," : "") + csvCell(cells[column]);
+        }
+        text += "\r\n";
+    };
+    addLine(table.header);
+    for (const auto& row : table.rows) addLine(row);
+    return text;
+}
+
+}  // namespace shardscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/core/geometry.h"
+
+namespace shardscope {
+
+/// Consecutive rows of a memory log. Tables are rows × the log's devices, with -1 for unknown.
+struct SampleBlock {
+    std::vector<double> time;
+    std::vector<int64_t> current;
+    std::vector<int64_t> peak;      ///< Empty where the log has none.
+    std::vector<int64_t> reserved;  ///< Likewise.
+    std::vector<uint64_t> check;    ///< Likewise.
+};
+
+/// One file's memory samples, described. The samples stay in the file unless they are few.
+struct MemoryLog {
+    std::string file;
+    bool fromAllocator = true;  ///< Otherwise the figures are sums over live arrays.
+    std::vector<DeviceId> devices;
+    int64_t rows = 0;
+    /// Over the rows whose time is finite and not 0; all 0 where there is none.
+    double firstTime = 0;
+    double earliest = 0;
+    double latest = 0;
+    std::shared_ptr<const SampleBlock> samples;
+};
+
+struct Event {
+    enum class Kind { Step, Mark, PeakReset, OutOfMemory };
+
+    double time = 0;
+    Kind kind = Kind::Mark;
+    DeviceId device = -1;  ///< -1 is all.
+    int64_t step = -1;
+    std::string label;
+
+    bool operator==(const Event&) const = default;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,1 @@
+shardscope_library(sharding PUBLIC shardscope_core)

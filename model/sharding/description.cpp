@@ -1,0 +1,85 @@
+#include "model/sharding/description.h"
+
+#include <fmt/format.h>
+
+#include "model/core/wording.h"
+
+namespace shardscope {
+namespace {
+
+std::string meshAxisText(const Mesh& mesh, size_t axis) {
+    return fmt::format("{}={}", mesh.axisNames[axis], mesh.axisSizes[axis]);
+}
+
+std::string meshSpecText(const MeshSharding& form) {
+    std::vector<std::string> entries;
+    for (const auto& axes : form.spec) {
+        std::vector<std::string_view> names;
+        names.reserve(axes.size());
+        for (const int axis : axes) names.emplace_back(form.mesh->axisNames[axis]);
+        if (names.size() > 1) {
+            entries.push_back(fmt::format("({})", fmt::join(names, ", ")));
+        } else {
+            entries.emplace_back(names.empty() ? "None" : names.front());
+        }
+    }
+    while (!entries.empty() && form.spec[entries.size() - 1].empty()) entries.pop_back();
+    std::string text = fmt::format("P({})", fmt::join(entries, ", "));
+    for (const PartialAxis& axis : form.partial) {
+        text += fmt::format(" {} {}", axis.reduction == Reduction::Sum ? "Σ" : reductionName(axis.reduction),
+                            form.mesh->axisNames[axis.meshAxis]);
+    }
+    return text;
+}
+
+std::string boxSpecText(const BoxSharding& form) {
+    const int64_t rows = std::ssize(form.devices);
+    if (!form.stackedAxes.empty()) {
+        return fmt::format("stacked on {} {}", form.stackedAxes.size() == 1 ? "axis" : "axes",
+                           fmt::join(form.stackedAxes, ", "));
+    }
+    if (rows == 1) return fmt::format("device {}", form.devices.front());
+    bool allEqual = rows > 0 && form.pending.empty();
+    for (size_t row = 1; allEqual && row < form.devices.size(); ++row) {
+        allEqual = std::ranges::equal(form.box(row), form.box(0));
+    }
+    return allEqual ? "devices " + idsText(form.devices, 2) : countText(rows, "box", "boxes");
+}
+
+}  // namespace
+
+std::string meshText(const Mesh& mesh) {
+    std::vector<std::string> axes;
+    for (size_t axis = 0; axis < mesh.axisNames.size(); ++axis) axes.push_back(meshAxisText(mesh, axis));
+    return fmt::format("{}", fmt::join(axes, ", "));
+}
+
+std::string splitText(const MeshSharding& sharding, size_t arrayAxis) {
+    if (arrayAxis >= sharding.spec.size()) return {};
+    std::vector<std::string> axes;
+    for (const int axis : sharding.spec[arrayAxis]) axes.push_back(meshAxisText(*sharding.mesh, axis));
+    return fmt::format("{}", fmt::join(axes, " × "));
+}
+
+std::string specText(const Sharding* sharding) {
+    if (!sharding) return "unspecified";
+    return sharding->onMesh() ? meshSpecText(*sharding->onMesh()) : boxSpecText(*sharding->boxes());
+}
+
+std::string indexText(const Layout& layout, size_t tile) {
+    std::vector<std::string> entries;
+    for (size_t axis = 0; axis < layout.rank(); ++axis) {
+        const Range range = layout.box(tile)[axis];
+        entries.push_back(layout.isStacked(axis) ? std::to_string(range.start)
+                                                 : fmt::format("{}:{}", range.start, range.stop));
+    }
+    return fmt::format("[{}]", fmt::join(entries, ", "));
+}
+
+std::string boxText(BoxView box) {
+    std::vector<std::string> entries;
+    for (const Range range : box) entries.push_back(fmt::format("{}:{}", range.start, range.stop));
+    return fmt::format("[{}]", fmt::join(entries, ", "));
+}
+
+}  // namespace shardscope

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "model/core/geometry.h"
+
+namespace shardscope {
+
+struct Mesh {
+    std::string name;
+    std::vector<std::string> axisNames;
+    Shape axisSizes;
+    std::vector<DeviceId> devices;  ///< Row-major.
+
+    std::optional<int> axisNamed(std::string_view axisName) const;
+    /// Whatever the two are called.
+    bool sameAs(const Mesh& other) const;
+};
+using MeshPtr = std::shared_ptr<const Mesh>;
+
+/// Checks the mesh. With no `devices` given, they are 0 … N-1.
+MeshPtr makeMesh(std::string name, std::vector<std::string> axisNames, Shape axisSizes,
+                 std::vector<DeviceId> devices = {});
+
+/// How a size that does not divide is cut: once over all its mesh axes (XLA), or by each in turn (PyTorch).
+enum class Split { Block, Nested };
+enum class Reduction { Sum, Average, Max, Min, Product };
+
+/// As the snapshot format spells it.
+std::string_view reductionName(Reduction reduction);
+std::optional<Reduction> reductionNamed(std::string_view name);
+
+/// A mesh axis along which devices hold terms of a reduction that is still to be done.
+struct PartialAxis {
+    int meshAxis = 0;
+    Reduction reduction = Reduction::Sum;
+    bool operator==(const PartialAxis&) const = default;
+};
+
+/// A layout as a rule, good for any shape of sufficient rank.
+struct MeshSharding {
+    MeshPtr mesh;
+    std::vector<std::vector<int>> spec;  ///< Per array axis, the mesh axes that split it, major first. May be short.
+    std::vector<PartialAxis> partial;    ///< In the order of the mesh's axes.
+    Split split = Split::Block;
+
+    /// The sizes of the mesh axes that split an array axis.
+    Shape factors(size_t arrayAxis) const;
+    bool operator==(const MeshSharding& other) const;
+};
+
+/// One stage of a pending reduction. A holder's `term` counts row-major through the stages.
+struct PendingStage {
+    Reduction reduction = Reduction::Sum;
+    int64_t terms = 1;
+    bool operator==(const PendingStage&) const = default;
+};
+
+/// A layout as an explicit index map, one row per box.
+struct BoxSharding {
+    size_t rank = 0;
+    std::vector<DeviceId> devices;
+    std::vector<Range> ranges;     ///< rows × rank
+    std::vector<int> stackedAxes;  ///< Axes indexed by an integer, which a shard's own shape lacks.
+    /// Only where mesh shardings with a pending reduction had to be united as boxes.
+    std::vector<PendingStage> pending;
+    std::vector<int32_t> terms;
+
+    BoxView box(size_t row) const { return BoxView(ranges).subspan(row * rank, rank); }
+    void add(DeviceId device, BoxView box);
+    bool operator==(const BoxSharding&) const = default;
+};
+
+struct Sharding {
+    std::variant<MeshSharding, BoxSharding> form;
+    std::string source;  ///< The framework's own spelling, for display.
+
+    const MeshSharding* onMesh() const { return std::get_if<MeshSharding>(&form); }
+    const BoxSharding* boxes() const { return std::get_if<BoxSharding>(&form); }
+    /// Every device that has a shard; with repeats in the boxes form.
+    const std::vector<DeviceId>& devices() const { return onMesh() ? onMesh()->mesh->devices : boxes()->devices; }
+};
+/// Shared by many arrays, so that work can be done once per pointer.
+using ShardingPtr = std::shared_ptr<const Sharding>;
+
+/// These check whatever does not depend on the array. A repeated (device, box) is kept, and counts once in a Layout.
+ShardingPtr makeSharding(MeshSharding form, std::string source = {});
+ShardingPtr makeSharding(BoxSharding form, std::string source = {});
+/// The whole of an array of this shape on one device.
+ShardingPtr onOneDevice(DeviceId device, const Shape& shape);
+
+/// Mesh axes by name, as `spec` wants them. The Error for an unknown name lists the known ones.
+int requireAxis(const Mesh& mesh, std::string_view axisName);
+/// Throws unless the sharding can describe an array of this shape. Linear in the boxes of the boxes form.
+void checkFits(const Sharding& sharding, const Shape& shape);
+
+std::vector<PendingStage> pendingStages(const Sharding& sharding);
+
+}  // namespace shardscope

@@ -1,0 +1,1 @@
+shardscope_library(snapshot PUBLIC shardscope_sharding shardscope_memory)

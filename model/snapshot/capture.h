@@ -1,0 +1,132 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/core/dtype.h"
+#include "model/sharding/sharding.h"
+
+namespace shardscope {
+
+enum class Format { Snapshot, PlainHdf5, FunctionMap, Orbax, Onnx };
+
+/// Where something that is read on demand can be found. Only the format's reader interprets `member`.
+struct Location {
+    Format format = Format::Snapshot;
+    std::string file;
+    std::string member;
+};
+
+/// Sizes for the symbols of symbolic shapes.
+using Bindings = std::map<std::string, int64_t>;
+
+enum class Role { Unknown, Parameter, Gradient, Optimizer, Buffer, Activation, Input, Output, Other };
+constexpr size_t roleCount = 9;
+/// As the snapshot format spells it; empty for Unknown.
+std::string_view roleName(Role role);
+Role roleNamed(std::string_view name);
+
+/// One file's recorded values of an array.
+struct ValueStore {
+    Location location;
+    /// The shards that this file can supply. Null where the member is the whole array and all of it is there.
+    ShardingPtr sharding;
+    /// True where the member has one buffer per shard; false where it is indexed like the array itself.
+    bool perDevice = true;
+};
+
+struct Array {
+    std::string path;
+    Dtype dtype;
+    Shape shape;
+    bool hasShape = true;  ///< False for a null dataspace.
+    bool local = false;    ///< It belongs to one process, and its path ends in `@<process index>`.
+    Role role = Role::Unknown;
+    ShardingPtr sharding;   ///< Null is unspecified.
+    std::string axisNames;  ///< Comma-separated.
+    std::string memoryKind;
+    std::string symbolicShape;  ///< Comma-separated; empty where no size is symbolic.
+    int64_t aliasOf = -1;       ///< A row of the same capture.
+    int64_t owner = -1;         ///< The row of the parameter whose state or gradient this is.
+    std::string slot;
+    std::vector<ValueStore> values;
+    std::string problem;  ///< Why its values cannot be read, such as a missing filter.
+
+    bool hasSize() const { return hasShape && dtype.bits > 0; }
+    bool isOffloaded() const { return memoryKind.find("host") != std::string::npos; }
+    bool takesDeviceMemory() const { return aliasOf < 0 && !isOffloaded(); }
+    /// Empty where the axis has none.
+    std::string axisName(size_t axis) const;
+    /// `[256,1024]`, or `[2*b,3]` where sizes are symbolic.
+    std::string shapeLabel() const;
+    /// `f32[256,1024]`
+    std::string typeLabel() const;
+};
+
+/// NaN and -1 are unknown.
+struct ShardStats {
+    int64_t array = 0;
+    DeviceId device = 0;
+    double min = 0;
+    double max = 0;
+    double mean = 0;
+    double rms = 0;
+    int64_t nonfinite = -1;
+    std::optional<uint64_t> checksum;
+};
+
+struct Optimizer {
+    std::string name;
+    std::string className;
+    std::string paramGroups;  ///< JSON, as in the snapshot format.
+};
+
+struct Lookup {
+    enum class Mode { Sum, Mean, Max };
+
+    std::string name;
+    std::string table;
+    Mode mode = Mode::Sum;
+    bool includeLastOffset = false;
+    std::optional<int64_t> paddingIndex;
+    Location inputs;
+};
+std::string_view modeName(Lookup::Mode mode);
+std::optional<Lookup::Mode> modeNamed(std::string_view name);
+
+/// The tensors of a Lookup, as recorded and not yet checked.
+struct LookupInputs {
+    Shape indicesShape;
+    std::vector<int64_t> indices;
+    std::optional<std::vector<int64_t>> offsets;
+    std::optional<std::vector<double>> weights;
+};
+
+/// What a capture has when it is the signature of an exported function.
+struct Function {
+    std::string platforms;     ///< Comma-separated.
+    int64_t deviceCount = -1;  ///< -1 is unknown.
+    std::optional<Location> serialized;
+};
+
+struct CaptureInfo {
+    std::string name;
+    std::optional<int64_t> step;
+    std::optional<double> time;
+};
+
+/// The arrays at one moment. Every sharding fits its arrays, and every row that is referred to exists.
+struct Capture {
+    CaptureInfo info;
+    std::vector<Array> arrays;
+    std::vector<ShardStats> stats;  ///< In an Inventory: by array, then device.
+    std::vector<Optimizer> optimizers;
+    std::vector<Lookup> lookups;
+    std::optional<Function> function;
+    Bindings bindings;  ///< Every symbol of the symbolic shapes, with the size that it was given.
+    std::vector<std::string> warnings;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/snapshot/source.h"
+
+namespace shardscope {
+
+struct CaptureEntry {
+    CaptureInfo info;
+    Location location;
+};
+
+/// What one file, or one folder of a foreign format, holds, before any merging.
+struct Contents {
+    Format format = Format::Snapshot;
+    std::string title;
+    std::string producer;
+    std::string run;
+    int64_t processIndex = -1;
+    int64_t processCount = -1;
+    std::vector<Device> devices;
+    std::vector<DeviceId> namedDevices;  ///< Ids that its meshes, boxes and samples use and `devices` may lack.
+    std::vector<CaptureEntry> captures;
+    std::optional<MemoryLog> log;
+    std::vector<Event> events;
+    std::vector<std::string> warnings;
+};
+
+struct ReadOptions {
+    /// A log with at most this many figures comes with its samples, which saves opening the file again.
+    int64_t inlineSamples = 0;
+};
+
+/// Reads one format. Arguments and results are plain values, so a call can cross to another process. Errors name the
+/// file and the member. A format overrides those optional calls whose locations it hands out.
+class Reader {
+public:
+    virtual ~Reader() = default;
+
+    virtual Contents contents(const std::string& path, const ReadOptions& options, const Job& job) = 0;
+    virtual Capture capture(const Location& location, const Bindings& bindings, const Job& job) = 0;
+
+    virtual LogScan scan(const std::string& file, const ScanQuery& query, const Job& job);
+    /// The names of the buffers in a ValueStore that has one per device.
+    virtual std::vector<std::string> members(const Location& location, const Job& job);
+    /// `region` is in the array's coordinates.
+    virtual RawBlock block(const Buffer& buffer, const Dtype& dtype, const Box& region, const Job& job);
+    virtual LookupInputs lookupInputs(const Location& location, const Job& job);
+    virtual std::string functionBytes(const Location& location, const Job& job);
+};
+
+}  // namespace shardscope

@@ -1,0 +1,47 @@
+# Compiler settings, and the helpers that make one target of each folder.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(SHARDSCOPE_SANITIZE OR SHARDSCOPE_FUZZ)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+    add_compile_definitions(SHARDSCOPE_SANITIZED)
+endif()
+if(SHARDSCOPE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# The sources of the current folder become the static library shardscope_NAME.
+function(shardscope_library name)
+    cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+    add_library(shardscope_${name} STATIC ${sources})
+    target_include_directories(shardscope_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(shardscope_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# The sources of the current folder become the GoogleTest program NAME_tests, linked to the given libraries.
+function(shardscope_tests name)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+    add_executable(${name}_tests ${sources})
+    target_link_libraries(${name}_tests PRIVATE shardscope_test_support GTest::gmock GTest::gtest_main ${ARGN})
+    # Optimising the tests themselves costs more time than it saves.
+    target_compile_options(${name}_tests PRIVATE -O0)
+    gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS cpp)
+    add_dependencies(tests ${name}_tests)
+endfunction()
+
+function(shardscope_add_subdirectories)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

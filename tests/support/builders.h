@@ -1,0 +1,38 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "model/core/error.h"
+#include "model/snapshot/inventory.h"
+
+namespace shardscope::test {
+
+/// Devices 0 … N-1: `mesh({{"data", 2}, {"model", 4}})`.
+MeshPtr mesh(const std::vector<std::pair<std::string, int64_t>>& axes);
+/// `onMesh(m, {{"data"}, {}})`, with a pending sum over the `partial` axes.
+ShardingPtr onMesh(const MeshPtr& mesh, const std::vector<std::vector<std::string>>& spec, Split split = Split::Block,
+                   const std::vector<std::string>& partial = {});
+ShardingPtr boxes(const std::vector<std::pair<DeviceId, Box>>& rows, std::vector<int> stackedAxes = {});
+Array array(std::string path, Shape shape, ShardingPtr sharding, std::string_view dtype = "float32");
+/// Devices 0 … N-1, so many to a host.
+DeviceTablePtr devices(int64_t count, int64_t perHost = 4);
+InventoryPtr inventory(std::vector<Array> arrays, DeviceTablePtr devices = nullptr);
+
+using Random = std::mt19937_64;
+/// Both ends included.
+int64_t between(Random& random, int64_t low, int64_t high);
+/// Small, often uneven, now and then empty.
+Shape randomShape(Random& random, size_t rank);
+/// On a permuted part of devices 0 … 39, with either split, and with pending reductions if `partial`.
+ShardingPtr randomMeshSharding(Random& random, size_t rank, bool partial = true);
+/// Any boxes, so with gaps, overlaps, repeats and several to a device.
+ShardingPtr randomBoxSharding(Random& random, const Shape& shape);
+
+/// Matches a callable that throws an Error whose message holds `words`.
+inline auto failsWith(const std::string& words) {
+    return ::testing::ThrowsMessage<Error>(::testing::HasSubstr(words));
+}
+
+}  // namespace shardscope::test

@@ -1,0 +1,33 @@
+#include "tests/support/files.h"
+
+#include <fstream>
+#include <random>
+#include <sstream>
+
+namespace shardscope::test {
+
+std::string dataPath(const std::string& name) {
+    return std::string(SHARDSCOPE_TEST_DATA) + "/" + name;
+}
+
+std::string programPath() {
+    return SHARDSCOPE_BINARY;
+}
+
+std::string readFile(const std::filesystem::path& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path, std::ios::binary).rdbuf();
+    return bytes.str();
+}
+
+TemporaryFolder::TemporaryFolder()
+    : path_(std::filesystem::temp_directory_path() / ("shardscope-test-" + std::to_string(std::random_device()()))) {
+    std::filesystem::create_directories(path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace shardscope::test
