@@ -1,0 +1,1 @@
+shardscope_library(notation PUBLIC shardscope_snapshot)
