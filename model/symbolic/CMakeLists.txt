@@ -1,0 +1,1 @@
+shardscope_library(symbolic PUBLIC shardscope_snapshot)

@@ -1,0 +1,1 @@
+shardscope_tests(symbolic shardscope_symbolic)
