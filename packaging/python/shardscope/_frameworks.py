@@ -1,0 +1,51 @@
+"""Finds the frameworks that the job has imported, and settles whose devices are being recorded."""
+
+import importlib
+import sys
+import threading
+
+from ._framework import Framework, Runtime
+from ._warnings import Warner
+
+NAMES = ("jax", "torch", "tensorflow")
+
+
+class Frameworks:
+    """Device ids are one framework's, so only one is followed, and for good."""
+
+    def __init__(self, warner: Warner, wanted: str | None = None) -> None:
+        if wanted is not None and wanted not in NAMES:
+            raise ValueError(f"framework must be one of {', '.join(NAMES)}, not {wanted!r}")
+        self.warner = warner
+        self.numpy = Framework(Runtime(warner))
+        self._followed = wanted
+        self._loaded: dict[str, Framework] = {}
+        self._lock = threading.RLock()
+
+    def imported(self) -> list[Framework]:
+        with self._lock:
+            for name in NAMES:
+                if name not in self._loaded and sys.modules.get(name) and not _being_imported(name):
+                    self._loaded[name] = importlib.import_module(f"._{name}", __package__).create(self.warner)
+            return list(self._loaded.values())
+
+    def follow(self, framework: Framework) -> bool:
+        """Follows this one unless another came first."""
+        with self._lock:
+            self._followed = self._followed or framework.name
+        return self._followed == framework.name
+
+    def current(self) -> Framework:
+        """The one followed, which is guessed where that is safe; else NumPy."""
+        if self._followed is None and not any(map(_being_imported, NAMES)):
+            imported = self.imported()
+            for framework in imported:
+                if framework.runtime.ready() and (len(imported) == 1 or framework.runtime.clearly_in_use()):
+                    self.follow(framework)
+        if self._followed not in self._loaded:
+            self.imported()
+        return self._loaded.get(self._followed or "", self.numpy)
+
+
+def _being_imported(name: str) -> bool:
+    return getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False)

@@ -1,0 +1,12 @@
+"""Keeps names apart."""
+
+
+class UniqueNames:
+    def __init__(self, pattern: str) -> None:
+        """`pattern` makes a repeated name from the name and a count."""
+        self._pattern = pattern
+        self._counts: dict[str, int] = {}
+
+    def take(self, name: str) -> str:
+        count = self._counts[name] = self._counts.get(name, 0) + 1
+        return name if count == 1 else self.take(self._pattern.format(name, count))
