@@ -26,6 +26,7 @@ struct Device {
     std::string label() const;
     /// The device under whose id this one's memory is sampled.
     DeviceId counter() const { return memoryPool >= 0 ? memoryPool : id; }
+    bool operator==(const Device&) const = default;
 };
 
 /// Devices in order of id.

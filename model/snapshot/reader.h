@@ -46,6 +46,9 @@ public:
     virtual RawBlock block(const Buffer& buffer, const Dtype& dtype, const Box& region, const Job& job);
     virtual LookupInputs lookupInputs(const Location& location, const Job& job);
     virtual std::string functionBytes(const Location& location, const Job& job);
+
+    /// How many calls it can work on at once. Any thread may call it, whatever this says.
+    virtual size_t concurrency() const { return 1; }
 };
 
 }  // namespace shardscope

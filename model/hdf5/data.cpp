@@ -1,0 +1,163 @@
+#include "model/hdf5/data.h"
+
+#include <array>
+#include <cstring>
+
+#include "model/core/limits.h"
+#include "model/core/wording.h"
+#include "model/hdf5/filters.h"
+
+namespace shardscope::h5 {
+
+Data::Data(Handle object, std::string place)
+    : object_(std::move(object)), place_(std::move(place)), isAttribute_(H5Iget_type(object_) == H5I_ATTR) {
+    type_ = Handle(isAttribute_ ? H5Aget_type(object_) : H5Dget_type(object_));
+    if (!type_.valid()) refuse("{}", failureCause());
+    const Handle space(isAttribute_ ? H5Aget_space(object_) : H5Dget_space(object_));
+    if (!space.valid()) refuse("{}", failureCause());
+    hasShape_ = H5Sget_simple_extent_type(space) != H5S_NULL;
+    const int rank = H5Sget_simple_extent_ndims(space);
+    if (rank < 0 || rank > H5S_MAX_RANK) refuse("its shape is damaged");
+    std::array<hsize_t, H5S_MAX_RANK> sizes{};
+    H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
+    shape_.assign(sizes.begin(), sizes.begin() + rank);
+    if (std::ranges::any_of(shape_, [](int64_t size) { return size < 0; })) refuse("a size is over the limit of 2^63");
+}
+
+int64_t Data::count() const {
+    return hasShape_ ? within(place_, [&] { return elementCount(shape_); }) : 0;
+}
+
+void Data::requireRank(size_t rank) const {
+    if (shape_.size() != rank) refuse("its shape is {}, where rank {} is expected", shapeText(shape_), rank);
+}
+
+void Data::requireOne() const {
+    if (count() != 1) refuse("it has {} values, where one is expected", count());
+}
+
+Shape Data::chunkShape() const {
+    const Handle creation(H5Dget_create_plist(object_));
+    if (H5Pget_layout(creation) != H5D_CHUNKED) return {};
+    std::array<hsize_t, H5S_MAX_RANK> sizes{};
+    if (H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data()) != std::ssize(shape_)) refuse("its chunks are damaged");
+    Shape chunk(sizes.begin(), sizes.begin() + std::ssize(shape_));
+    if (std::ranges::any_of(chunk, [](int64_t size) { return size < 1; })) refuse("its chunks are damaged");
+    return chunk;
+}
+
+size_t Data::affordableCount(size_t elementBytes) const {
+    const int64_t most = limits::columnBytes / static_cast<int64_t>(std::max<size_t>(elementBytes, 1));
+    if (count() > most) refuse("{} values are over the limit of {}", count(), bytesText(limits::columnBytes));
+    return static_cast<size_t>(count());
+}
+
+void Data::checkRead(herr_t status) const {
+    if (status >= 0) return;
+    const std::string cause = failureCause();
+    const std::string filter = isAttribute_ ? "" : missingFilter(object_);
+    refuse("{}", filter.empty() ? cause : filter);
+}
+
+void Data::read(hid_t memoryType, void* into) const {
+    if (count() == 0) return;
+    checkRead(isAttribute_ ? H5Aread(object_, memoryType, into)
+                           : H5Dread(object_, memoryType, H5S_ALL, H5S_ALL, H5P_DEFAULT, into));
+}
+
+void Data::read(hid_t memoryType, BoxView region, void* into) const {
+    if (shape_.empty()) return read(memoryType, into);
+    if (isEmpty(region)) return;
+    std::array<hsize_t, H5S_MAX_RANK> start{};
+    std::array<hsize_t, H5S_MAX_RANK> sizes{};
+    for (size_t axis = 0; axis < shape_.size(); ++axis) {
+        if (region[axis].stop > shape_[axis]) refuse("it has shrunk to the shape {}", shapeText(shape_));
+        start.at(axis) = static_cast<hsize_t>(region[axis].start);
+        sizes.at(axis) = static_cast<hsize_t>(region[axis].size());
+    }
+    const Handle fileSpace(H5Dget_space(object_));
+    const Handle memorySpace(H5Screate_simple(static_cast<int>(shape_.size()), sizes.data(), nullptr));
+    checkRead(H5Sselect_hyperslab(fileSpace, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr));
+    checkRead(H5Dread(object_, memoryType, memorySpace, fileSpace, H5P_DEFAULT, into));
+}
+
+// An empty list has no type to speak of: NumPy makes it float64.
+hid_t Data::integerType() const {
+    const H5T_class_t kind = H5Tget_class(type_);
+    if (kind != H5T_INTEGER && kind != H5T_ENUM && count() > 0) refuse("it does not hold integers");
+    return kind == H5T_INTEGER && H5Tget_sign(type_) == H5T_SGN_NONE ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
+}
+
+hid_t Data::realType() const {
+    const H5T_class_t kind = H5Tget_class(type_);
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER && count() > 0) refuse("it does not hold numbers");
+    return H5T_NATIVE_DOUBLE;
+}
+
+std::vector<int64_t> Data::integers() const {
+    const hid_t memoryType = integerType();
+    std::vector<int64_t> values(affordableCount(sizeof(int64_t)));
+    read(memoryType, values.data());
+    return values;
+}
+
+std::vector<double> Data::reals() const {
+    const hid_t memoryType = realType();
+    std::vector<double> values(affordableCount(sizeof(double)));
+    read(memoryType, values.data());
+    return values;
+}
+
+std::vector<std::string> Data::texts() const {
+    if (affordableCount(sizeof(std::string)) == 0) return {};
+    if (H5Tget_class(type_) != H5T_STRING) refuse("it does not hold text");
+    return H5Tis_variable_str(type_) > 0 ? variableTexts() : fixedTexts();
+}
+
+std::vector<std::string> Data::fixedTexts() const {
+    const size_t width = H5Tget_size(type_);
+    const size_t rows = affordableCount(width);
+    std::string bytes(rows * width, '\0');
+    read(type_, bytes.data());
+    const bool spacePadded = H5Tget_strpad(type_) == H5T_STR_SPACEPAD;
+    std::vector<std::string> values;
+    values.reserve(rows);
+    for (size_t row = 0; row < rows; ++row) {
+        const char* start = bytes.data() + row * width;
+        std::string& value = values.emplace_back(start, strnlen(start, width));
+        if (spacePadded) value.erase(value.find_last_not_of(' ') + 1);
+    }
+    return values;
+}
+
+std::vector<std::string> Data::variableTexts() const {
+    const Handle memoryType(H5Tcopy(H5T_C_S1));
+    H5Tset_size(memoryType, H5T_VARIABLE);
+    H5Tset_cset(memoryType, H5Tget_cset(type_));
+    std::vector<char*> pointers(static_cast<size_t>(count()));
+    read(memoryType, static_cast<void*>(pointers.data()));
+    std::vector<std::string> values;
+    values.reserve(pointers.size());
+    for (char* pointer : pointers) {
+        values.emplace_back(pointer ? pointer : "");
+        H5free_memory(pointer);
+    }
+    return values;
+}
+
+int64_t Data::integer() const {
+    requireOne();
+    return integers().front();
+}
+
+double Data::real() const {
+    requireOne();
+    return reals().front();
+}
+
+std::string Data::text() const {
+    requireOne();
+    return std::move(texts().front());
+}
+
+}  // namespace shardscope::h5

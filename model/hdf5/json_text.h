@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+#include "model/hdf5/data.h"
+
+namespace shardscope::h5 {
+
+/// Refuses nesting past the limit, whether or not the text is valid.
+void requireShallowJson(std::string_view text);
+/// What a text attribute spells.
+nlohmann::ordered_json readJson(const Data& attribute);
+
+}  // namespace shardscope::h5

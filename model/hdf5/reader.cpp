@@ -1,0 +1,87 @@
+#include "model/hdf5/reader.h"
+
+#include <array>
+#include <fstream>
+
+#include "model/hdf5/elements.h"
+#include "model/hdf5/snapshot.h"
+
+namespace shardscope {
+namespace {
+
+template <typename Work>
+auto inHdf5File(const std::string& path, const Work& work) {
+    const h5::Lock lock;
+    return within(path, [&] { return work(h5::openFile(path)); });
+}
+
+class Hdf5Reader : public Reader {
+public:
+    Contents contents(const std::string& path, const ReadOptions& options, const Job& job) override {
+        return inHdf5File(path, [&](const h5::Group& root) {
+            if (!h5::isSnapshot(root)) fail("it is not a snapshot");
+            return h5::readSnapshotContents(root, path, options, job);
+        });
+    }
+
+    Capture capture(const Location& location, const Bindings& bindings, const Job& job) override {
+        return inHdf5File(location.file, [&](const h5::Group& root) {
+            return h5::readSnapshotCapture(root, location, bindings, job);
+        });
+    }
+
+    LogScan scan(const std::string& file, const ScanQuery& query, const Job& job) override {
+        return inHdf5File(file, [&](const h5::Group& root) { return h5::scanLog(root.group("memory"), query, job); });
+    }
+
+    std::vector<std::string> members(const Location& location, const Job& /*job*/) override {
+        return inHdf5File(location.file, [&](const h5::Group& root) {
+            std::vector<std::string> names;
+            for (h5::Link& link : root.group(location.member).links()) names.push_back(std::move(link.name));
+            return names;
+        });
+    }
+
+    RawBlock block(const Buffer& buffer, const Dtype& dtype, const Box& region, const Job& /*job*/) override {
+        return inHdf5File(buffer.location.file, [&](const h5::Group& root) {
+            return h5::readBlock(root.dataset(buffer.location.member), buffer, dtype, region);
+        });
+    }
+
+    LookupInputs lookupInputs(const Location& location, const Job& /*job*/) override {
+        return inHdf5File(location.file,
+                          [&](const h5::Group& root) { return h5::readLookupInputs(root.group(location.member)); });
+    }
+
+    std::string functionBytes(const Location& location, const Job& /*job*/) override {
+        return inHdf5File(location.file, [&](const h5::Group& root) {
+            const h5::Data data = root.dataset(location.member);
+            if (H5Tget_class(data.type()) != H5T_INTEGER || H5Tget_size(data.type()) != 1) {
+                data.refuse("it does not hold bytes");
+            }
+            std::string bytes(data.affordableCount(1), '\0');
+            data.read(data.type(), bytes.data());
+            return bytes;
+        });
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> makeHdf5Reader() {
+    return std::make_unique<Hdf5Reader>();
+}
+
+bool hasHdf5Signature(const std::string& path) {
+    constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
+    constexpr std::streamoff smallestUserBlock = 512;
+    std::ifstream file(path, std::ios::binary);
+    std::array<char, signature.size()> bytes{};
+    for (std::streamoff offset = 0; file.seekg(offset).read(bytes.data(), bytes.size());
+         offset = std::max(2 * offset, smallestUserBlock)) {
+        if (std::ranges::equal(bytes, signature)) return true;
+    }
+    return false;
+}
+
+}  // namespace shardscope

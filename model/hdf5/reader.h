@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/snapshot/reader.h"
+
+namespace shardscope {
+
+/// Reads snapshots and any other HDF5 file. No file stays open between calls.
+std::unique_ptr<Reader> makeHdf5Reader();
+
+/// Whether the file has HDF5's signature, at its start or after a user block. The library is not involved.
+bool hasHdf5Signature(const std::string& path);
+
+}  // namespace shardscope
