@@ -7,6 +7,7 @@ namespace shardscope::cli {
 std::vector<Command> textCommands() {
     return {
         // Looking
+        inspectCommand(), memoryCommand(),
 
         // Judging
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "model/snapshot/source.h"
+#include "model/loading/open.h"
 
 namespace shardscope::cli {
+
+/// The reader that the commands and the window share. Until main() sets it, as in a test, it reads in this process.
+ReaderPtr programReader();
+void setProgramReader(ReaderPtr reader);
 
 /// The arguments that most commands share, and their opening. Warnings are printed as they come.
 struct Inputs {

@@ -1,0 +1,77 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/inputs.h"
+#include "app/cli/listing.h"
+#include "model/core/error.h"
+#include "model/core/wording.h"
+
+namespace shardscope::cli {
+namespace {
+
+struct InspectOptions {
+    Inputs inputs;
+    std::string array;
+    bool shards = false;
+    bool json = false;
+};
+
+Json inspectionJson(const Snapshot& snapshot, const Inventory& inventory, const Listing& listing) {
+    Json json = Json::object();
+    json["title"] = snapshot.title;
+    json["captures"] = Json::array();
+    for (const CaptureInfo& capture : snapshot.captures) json["captures"].push_back(capture.name);
+    json["capture"] = snapshot.captures.empty() ? Json() : Json(inventory.capture().info.name);
+    Json listed = listingJson(inventory, listing);
+    for (auto& [key, value] : listed.get_ref<Json::object_t&>()) json[key] = std::move(value);
+    return json;
+}
+
+void printHeading(const Snapshot& snapshot, const Inventory& inventory) {
+    constexpr size_t mostNamed = 12;
+    const std::vector<CaptureInfo>& captures = snapshot.captures;
+    printLine(fmt::format("{}: {}, {}", snapshot.title, countText(std::ssize(inventory.devices()), "device"),
+                          countText(std::ssize(captures), "capture")));
+    if (captures.size() > 1) {
+        std::string names = captures.front().name;
+        if (captures.size() > mostNamed) names += " … " + captures.back().name;
+        for (size_t n = 1; n < captures.size() && captures.size() <= mostNamed; ++n) names += ", " + captures[n].name;
+        printLine("Captures: " + names);
+    }
+    if (!captures.empty()) {
+        printLine(fmt::format("Showing '{}': {}", inventory.capture().info.name,
+                              countText(std::ssize(inventory.arrays()), "array")));
+    }
+    printLine();
+}
+
+int inspect(const InspectOptions& options) {
+    const SourcePtr source = options.inputs.open();
+    const InventoryPtr inventory = options.inputs.load(*source);
+    Listing listing{.shards = options.shards};
+    if (!options.array.empty()) {
+        listing.onlyArray = within(options.inputs.paths.front(), [&] { return inventory->require(options.array); });
+    }
+    if (options.json) {
+        printJson(inspectionJson(source->snapshot(), *inventory, listing));
+    } else {
+        printHeading(source->snapshot(), *inventory);
+        printListing(*inventory, listing);
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command inspectCommand() {
+    const auto options = std::make_shared<InspectOptions>();
+    return {"inspect",
+            "List a capture's devices, arrays and shards",
+            {"state.h5", "runs/a --array params/embed --shards --json"},
+            options->inputs.flags({{"--array", "Only the array with this path", &options->array},
+                                   {"--shards", "List each array's shards", &options->shards},
+                                   {"--json", "Print JSON", &options->json}}),
+            [options] { return inspect(*options); }};
+}
+
+}  // namespace shardscope::cli

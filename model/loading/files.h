@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace shardscope {
+
+/// A file to read, or a folder that is one source, as it was when it was listed.
+struct ListedFile {
+    std::string path;
+    bool fromFolder = false;  ///< The user did not name it, so the rest opens if it does not.
+    uint64_t inode = 0;
+    int64_t size = 0;
+    int64_t changed = 0;  ///< Nanoseconds since the epoch.
+
+    bool operator==(const ListedFile&) const = default;
+};
+
+/// The paths, with each folder replaced by its HDF5 files in natural order. A file is listed once, however it is named.
+std::vector<ListedFile> listFiles(const std::vector<std::string>& paths);
+
+/// File times are coarse. Once this returns, a further write cannot leave a listed file's time as it was.
+void waitUntilChangesShow(const std::vector<ListedFile>& files);
+
+}  // namespace shardscope
