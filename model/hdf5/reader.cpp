@@ -30,8 +30,9 @@ public:
         });
     }
 
-    LogScan scan(const std::string& file, const ScanQuery& query, const Job& job) override {
-        return inHdf5File(file, [&](const h5::Group& root) { return h5::scanLog(root.group("memory"), query, job); });
+    LogScan scan(const Location& log, const ScanQuery& query, const Job& job) override {
+        return inHdf5File(log.file,
+                          [&](const h5::Group& root) { return h5::scanLog(root.group(log.member), query, job); });
     }
 
     std::vector<std::string> members(const Location& location, const Job& /*job*/) override {

@@ -52,6 +52,8 @@ private:
         arrays_.resize(paths.size());
         fillColumn(arrays_, &Array::path, std::move(paths));
         for (size_t row = 0; row < local.size(); ++row) arrays_[row].local = local[row] > 0;
+        const std::vector<int64_t> wasLocal = table_.optionalIntegers("was_local");
+        for (size_t row = 0; row < wasLocal.size(); ++row) arrays_[row].local |= wasLocal[row] > 0;
     }
 
     void requireDistinct(const std::vector<std::string>& paths) const {
@@ -65,11 +67,13 @@ private:
     void readDtypes() {
         const std::vector<std::string> names = table_.column("dtype").texts();
         const std::vector<int64_t> bits = table_.optionalIntegers("bits");
+        const std::vector<int64_t> unsized = table_.optionalIntegers("unsized");
         Dtype named;
         for (size_t row = 0; row < arrays_.size(); ++row) {
             if (names[row] != named.name) named = knownDtype(names[row]).value_or(Dtype{names[row], 0});
             Dtype& dtype = arrays_[row].dtype;
             dtype = named;
+            if (!unsized.empty() && unsized[row] > 0) continue;
             atRow("dtype", row, [&] {
                 if (!bits.empty() && bits[row] > 0) {
                     limits::require(bits[row], mostBitsPerElement, "bits in an element");
@@ -83,11 +87,13 @@ private:
     void readShapes() {
         const std::vector<int64_t> sizes = table_.column("shape", 2).integers();
         const size_t width = sizes.size() / arrays_.size();
+        const std::vector<int64_t> shapeless = table_.optionalIntegers("shapeless");
         for (size_t row = 0; row < arrays_.size(); ++row) {
             auto shape = std::span(sizes).subspan(row * width, width);
             while (!shape.empty() && shape.back() == -1) shape = shape.first(shape.size() - 1);
             Array& array = arrays_[row];
             array.shape.assign(shape.begin(), shape.end());
+            array.hasShape = shapeless.empty() || shapeless[row] <= 0;
             atRow("shape", row, [&] {
                 limits::require(std::ssize(shape), limits::rank, "axes");
                 if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) {

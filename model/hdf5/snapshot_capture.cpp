@@ -107,7 +107,7 @@ void rebind(Capture& capture, const Bindings& given) {
 }
 
 Function readFunction(const Group& capture, const std::string& file) {
-    Function function{.platforms = capture.textOr("platforms")};
+    Function function{.platforms = capture.textOr("platforms"), .deviceCount = capture.integerOr("device_count")};
     if (capture.has("serialized")) function.serialized = {Format::Snapshot, file, capture.placeOf("serialized")};
     return function;
 }

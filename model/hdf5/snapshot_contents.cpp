@@ -1,6 +1,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "model/hdf5/columns.h"
 #include "model/hdf5/json_text.h"
@@ -17,9 +18,12 @@ void checkVersion(const Group& root) {
         fail("it has format version {}, and this program reads up to version {}", version, formatVersion);
     }
     if (version < 1) fail("there is no format version {}", version);
-    const std::string features = root.textOr("requires");
-    if (features.find_first_not_of(", ") != std::string::npos) {
-        fail("attribute 'requires': it needs '{}', which this program does not know", features);
+    std::string features = root.textOr("requires");
+    std::ranges::replace(features, ',', ' ');
+    std::istringstream words(features);
+    for (std::string feature; words >> feature;) {
+        if (feature == "memory_logs" || feature == "pending_boxes" || feature == "processes") continue;
+        fail("attribute 'requires': it needs '{}', which this program does not know", feature);
     }
 }
 
@@ -94,9 +98,9 @@ std::vector<int64_t> limitedIntegers(const Data& data, int64_t limit, std::strin
     return data.integers();
 }
 
-std::vector<DeviceId> readNamedDevices(const Group& root, const std::optional<MemoryLog>& log, const Job& job) {
+std::vector<DeviceId> readNamedDevices(const Group& root, const std::vector<MemoryLog>& logs, const Job& job) {
     IdCollector ids;
-    if (log) ids.add(log->devices);
+    for (const MemoryLog& log : logs) ids.add(log.devices);
     if (const auto meshes = root.findGroup("meshes")) {
         for (const Link& link : meshes->links()) {
             job.report(0);
@@ -113,6 +117,28 @@ std::vector<DeviceId> readNamedDevices(const Group& root, const std::optional<Me
         }
     }
     return std::move(ids).finish();
+}
+
+std::vector<int64_t> readProcesses(const Group& root) {
+    const auto listed = root.findDataset("processes");
+    std::vector<int64_t> indices =
+        listed ? limitedIntegers(*listed, limits::devices, "processes") : std::vector{root.integerOr("process_index")};
+    std::erase_if(indices, [](int64_t index) { return index < 0; });
+    return indices;
+}
+
+std::vector<MemoryLog> readLogs(const Group& root, const std::string& path, ReadOptions options, const Job& job) {
+    std::vector<MemoryLog> logs;
+    if (const auto memory = root.findGroup("memory")) logs.push_back(readLog(*memory, path, options));
+    const auto packed = root.findGroup("memory_logs");
+    if (!packed) return logs;
+    const std::vector<NumberedName> members = packed->numbered();
+    options.inlineSamples /= std::ssize(members) + 1;
+    for (const NumberedName& member : members) {
+        job.report(0);
+        logs.push_back(readLog(packed->group(member.name), path, options));
+    }
+    return logs;
 }
 
 std::vector<CaptureEntry> listCaptures(const Group& captures, const std::string& path, const Job& job) {
@@ -162,12 +188,12 @@ Contents readSnapshotContents(const Group& root, const std::string& path, const 
                       .title = root.textOr("title"),
                       .producer = root.textOr("producer"),
                       .run = root.textOr("run"),
-                      .processIndex = root.integerOr("process_index"),
+                      .processes = readProcesses(root),
                       .processCount = root.integerOr("process_count"),
                       .devices = readDevices(root)};
-    if (const auto memory = root.findGroup("memory")) contents.log = readLog(*memory, path, options);
+    contents.logs = readLogs(root, path, options, job);
     if (const auto events = root.findGroup("events")) contents.events = readEvents(*events);
-    contents.namedDevices = readNamedDevices(root, contents.log, job);
+    contents.namedDevices = readNamedDevices(root, contents.logs, job);
     if (const auto captures = root.findGroup("captures")) contents.captures = listCaptures(*captures, path, job);
     return contents;
 }

@@ -104,7 +104,8 @@ MemoryLog readLog(const Group& memory, const std::string& path, const ReadOption
     MemoryLog log{.file = path,
                   .fromAllocator = memory.textOr("source") != "arrays",
                   .devices = columns.devices(),
-                  .rows = columns.rows()};
+                  .rows = columns.rows(),
+                  .member = memory.place()};
     SampleBlock block{.time = columns.times()};
     noteTimeSpan(block.time, log);
     if (log.rows * columns.figuresPerRow() <= options.inlineSamples) {

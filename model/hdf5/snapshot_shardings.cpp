@@ -48,6 +48,27 @@ Split readSplit(const Group& group) {
     return Split::Nested;
 }
 
+void readPendingTerms(const Columns& table, const Data& attribute, BoxSharding& form) {
+    constexpr const char* expected = "a list of reductions, each with its number of terms";
+    const auto json = readJson(attribute);
+    if (!json.is_array() || std::ssize(json) > limits::rank) attribute.refuse("it is not {}", expected);
+    int64_t terms = 1;
+    for (const auto& stage : json) {
+        const bool isPair =
+            stage.is_array() && stage.size() == 2 && stage[0].is_string() && stage[1].is_number_integer();
+        const auto reduction = isPair ? reductionNamed(stage[0].get<std::string>()) : std::nullopt;
+        const int64_t count = reduction ? stage[1].get<int64_t>() : 0;
+        if (count < 1 || count > limits::devices / terms) attribute.refuse("it is not {}", expected);
+        terms *= count;
+        form.pending.push_back({*reduction, count});
+    }
+    const Data column = table.column("term");
+    for (const int64_t term : column.integers()) {
+        if (term < 0 || term >= terms) column.refuse("there is no term {} among {}", term, terms);
+        form.terms.push_back(static_cast<int32_t>(term));
+    }
+}
+
 ShardingPtr readBoxForm(Group group) {
     if (!group.has("device")) fail("{} has neither the attribute 'mesh' nor the dataset 'device'", group.place());
     const Columns table(std::move(group), "device", limits::boxes, "boxes");
@@ -68,6 +89,7 @@ ShardingPtr readBoxForm(Group group) {
             form.stackedAxes.push_back(static_cast<int>(axis));
         }
     }
+    if (const auto pending = table.group().findAttribute("pending")) readPendingTerms(table, *pending, form);
     std::string source = table.group().textOr("source");
     return within(table.group().place(), [&] { return makeSharding(std::move(form), std::move(source)); });
 }

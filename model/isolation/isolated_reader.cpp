@@ -67,8 +67,8 @@ public:
     Capture capture(const Location& location, const Bindings& bindings, const Job& job) override {
         return call<Capture>(location.file, job, Request::Capture, location, bindings);
     }
-    LogScan scan(const std::string& file, const ScanQuery& query, const Job& job) override {
-        return call<LogScan>(file, job, Request::Scan, file, query);
+    LogScan scan(const Location& log, const ScanQuery& query, const Job& job) override {
+        return call<LogScan>(log.file, job, Request::Scan, log, query);
     }
     std::vector<std::string> members(const Location& location, const Job& job) override {
         return call<std::vector<std::string>>(location.file, job, Request::Members, location);

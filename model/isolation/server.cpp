@@ -57,7 +57,7 @@ public:
             case Request::Capture:
                 return answer<Location, Bindings>(&Reader::capture);
             case Request::Scan:
-                return answer<std::string, ScanQuery>(&Reader::scan);
+                return answer<Location, ScanQuery>(&Reader::scan);
             case Request::Members:
                 return answer<Location>(&Reader::members);
             case Request::Block:

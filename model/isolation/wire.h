@@ -43,10 +43,10 @@ SHARDSCOPE_WIRE(Capture, info, arrays, stats, optimizers, lookups, function, bin
 SHARDSCOPE_WIRE(CaptureEntry, info, location)
 SHARDSCOPE_WIRE(Device, id, name, kind, host, memoryLimit, coords, physical, memoryPool, details, visible)
 SHARDSCOPE_WIRE(SampleBlock, time, current, peak, reserved, check)
-SHARDSCOPE_WIRE(MemoryLog, file, fromAllocator, devices, rows, firstTime, earliest, latest, samples)
+SHARDSCOPE_WIRE(MemoryLog, file, fromAllocator, devices, rows, firstTime, earliest, latest, samples, member)
 SHARDSCOPE_WIRE(Event, time, kind, device, step, label)
-SHARDSCOPE_WIRE(Contents, format, title, producer, run, processIndex, processCount, devices, namedDevices, captures,
-                log, events, warnings)
+SHARDSCOPE_WIRE(Contents, format, title, producer, run, processes, processCount, devices, namedDevices, captures, logs,
+                events, warnings)
 SHARDSCOPE_WIRE(ReadOptions, inlineSamples)
 SHARDSCOPE_WIRE(ScanQuery, from, to, buckets, only)
 SHARDSCOPE_WIRE(LogScan, devices, totals, buckets, cells, droppedRows)

@@ -137,12 +137,12 @@ public:
         forEachAtOnce(wanted.size(), reader_->concurrency(), job, [&](size_t n, const Job& step) {
             const MemoryLog& log = snapshot().logs[wanted[n]];
             problems[n] = problemOf(run_.files[run_.logFiles[wanted[n]]].listed, [&] {
-                scans[n] = log.samples ? scanSamples(log, query) : reader_->scan(log.file, query, step);
+                scans[n] = log.samples ? scanSamples(log, query)
+                                       : reader_->scan({Format::Snapshot, log.file, log.member}, query, step);
             });
             if (scans[n].droppedRows == 0) return;
-            problems[n] =
-                fmt::format("{}: /memory: dropped {} that had no time or failed the check, as in a cut-off copy",
-                            log.file, countText(scans[n].droppedRows, "row"));
+            problems[n] = fmt::format("{}: {}: dropped {} that had no time or failed the check, as in a cut-off copy",
+                                      log.file, log.member, countText(scans[n].droppedRows, "row"));
         });
         std::erase(problems, "");
         return {query, std::move(scans), std::move(problems)};

@@ -21,8 +21,8 @@ public:
     Capture capture(const Location& location, const Bindings& bindings, const Job& job) override {
         return with(location.format, &Reader::capture, location, bindings, job);
     }
-    LogScan scan(const std::string& file, const ScanQuery& query, const Job& job) override {
-        return with(Format::Snapshot, &Reader::scan, file, query, job);
+    LogScan scan(const Location& log, const ScanQuery& query, const Job& job) override {
+        return with(log.format, &Reader::scan, log, query, job);
     }
     std::vector<std::string> members(const Location& location, const Job& job) override {
         return with(location.format, &Reader::members, location, job);

@@ -98,7 +98,7 @@ private:
             if (snapshot_.producer.empty()) snapshot_.producer = contents.producer;
             snapshot_.run = contents.run;
             snapshot_.processCount = std::max(snapshot_.processCount, contents.processCount);
-            if (contents.processIndex >= 0) snapshot_.processes.push_back(contents.processIndex);
+            std::ranges::copy(contents.processes, std::back_inserter(snapshot_.processes));
         }
         if (snapshot_.title.empty()) snapshot_.title = lastName(snapshot_.paths.front());
         std::vector<int64_t>& found = snapshot_.processes;
@@ -167,9 +167,8 @@ private:
 
     void mergeLogs() {
         for (const size_t file : members_) {
-            if (!contentsOf(file).log) continue;
-            snapshot_.logs.push_back(*contentsOf(file).log);
-            run_.logFiles.push_back(file);
+            std::ranges::copy(contentsOf(file).logs, std::back_inserter(snapshot_.logs));
+            run_.logFiles.resize(snapshot_.logs.size(), file);
         }
         sortTogether(snapshot_.logs, run_.logFiles, [](const MemoryLog& log) { return log.firstTime; });
     }

@@ -17,7 +17,7 @@ struct SampleBlock {
     std::vector<uint64_t> check;    ///< Likewise.
 };
 
-/// One file's memory samples, described. The samples stay in the file unless they are few.
+/// One process's memory samples, described. The samples stay in the file unless they are few.
 struct MemoryLog {
     std::string file;
     bool fromAllocator = true;  ///< Otherwise the figures are sums over live arrays.
@@ -28,6 +28,7 @@ struct MemoryLog {
     double earliest = 0;
     double latest = 0;
     std::shared_ptr<const SampleBlock> samples;
+    std::string member;  ///< Its group in the file.
 };
 
 struct Event {

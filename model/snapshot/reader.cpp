@@ -4,8 +4,8 @@
 
 namespace shardscope {
 
-LogScan Reader::scan(const std::string& file, const ScanQuery& /*query*/, const Job& /*job*/) {
-    fail("{}: it has no memory samples", file);
+LogScan Reader::scan(const Location& log, const ScanQuery& /*query*/, const Job& /*job*/) {
+    fail("{}: it has no memory samples", log.file);
 }
 
 std::vector<std::string> Reader::members(const Location& location, const Job& /*job*/) {

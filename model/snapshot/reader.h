@@ -15,12 +15,12 @@ struct Contents {
     std::string title;
     std::string producer;
     std::string run;
-    int64_t processIndex = -1;
+    std::vector<int64_t> processes;  ///< The indices of those whose data it holds.
     int64_t processCount = -1;
     std::vector<Device> devices;
     std::vector<DeviceId> namedDevices;  ///< Ids that its meshes, boxes and samples use and `devices` may lack.
     std::vector<CaptureEntry> captures;
-    std::optional<MemoryLog> log;
+    std::vector<MemoryLog> logs;  ///< Several only in a packed run.
     std::vector<Event> events;
     std::vector<std::string> warnings;
 };
@@ -39,7 +39,7 @@ public:
     virtual Contents contents(const std::string& path, const ReadOptions& options, const Job& job) = 0;
     virtual Capture capture(const Location& location, const Bindings& bindings, const Job& job) = 0;
 
-    virtual LogScan scan(const std::string& file, const ScanQuery& query, const Job& job);
+    virtual LogScan scan(const Location& log, const ScanQuery& query, const Job& job);
     /// The names of the buffers in a ValueStore that has one per device.
     virtual std::vector<std::string> members(const Location& location, const Job& job);
     /// `region` is in the array's coordinates.
