@@ -36,11 +36,16 @@ void Data::requireOne() const {
     if (count() != 1) refuse("it has {} values, where one is expected", count());
 }
 
+hid_t Data::creation() const {
+    if (!creation_.valid()) creation_ = Handle(H5Dget_create_plist(object_));
+    if (!creation_.valid()) refuse("{}", failureCause());
+    return creation_;
+}
+
 Shape Data::chunkShape() const {
-    const Handle creation(H5Dget_create_plist(object_));
-    if (H5Pget_layout(creation) != H5D_CHUNKED) return {};
+    if (H5Pget_layout(creation()) != H5D_CHUNKED) return {};
     std::array<hsize_t, H5S_MAX_RANK> sizes{};
-    if (H5Pget_chunk(creation, H5S_MAX_RANK, sizes.data()) != std::ssize(shape_)) refuse("its chunks are damaged");
+    if (H5Pget_chunk(creation(), H5S_MAX_RANK, sizes.data()) != std::ssize(shape_)) refuse("its chunks are damaged");
     Shape chunk(sizes.begin(), sizes.begin() + std::ssize(shape_));
     if (std::ranges::any_of(chunk, [](int64_t size) { return size < 1; })) refuse("its chunks are damaged");
     return chunk;
@@ -55,7 +60,7 @@ size_t Data::affordableCount(size_t elementBytes) const {
 void Data::checkRead(herr_t status) const {
     if (status >= 0) return;
     const std::string cause = failureCause();
-    const std::string filter = isAttribute_ ? "" : missingFilter(object_);
+    const std::string filter = isAttribute_ ? "" : missingFilter(creation());
     refuse("{}", filter.empty() ? cause : filter);
 }
 

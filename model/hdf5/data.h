@@ -21,6 +21,8 @@ public:
     const Shape& shape() const { return shape_; }
     int64_t count() const;
     void requireRank(size_t rank) const;
+    /// A dataset's creation properties.
+    hid_t creation() const;
     /// The shape of a dataset's chunks; empty if it has none.
     Shape chunkShape() const;
 
@@ -57,6 +59,7 @@ private:
     std::string place_;
     bool isAttribute_;
     Handle type_;
+    mutable Handle creation_;
     Shape shape_;
     bool hasShape_ = true;
 };

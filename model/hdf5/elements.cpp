@@ -193,7 +193,7 @@ RawBlock readBlock(const Data& dataset, const Buffer& buffer, const Dtype& dtype
     if (isEmpty(region)) return block;
     if (buffer.indexedLikeArray) dataset.requireRank(region.size());
     const Box inner = buffer.indexedLikeArray ? region : regionInBuffer(dataset, buffer.box, region);
-    if (const std::string filter = missingFilter(dataset.id()); !filter.empty()) dataset.refuse("{}", filter);
+    if (const std::string filter = missingFilter(dataset.creation()); !filter.empty()) dataset.refuse("{}", filter);
     const int64_t bytes = checkedMultiply(volume(region), static_cast<int64_t>(H5Tget_size(elements.memory)));
     within(dataset.place(), [&] { limits::require(bytes, limits::columnBytes, "bytes to read at once"); });
     block.bytes.resize(static_cast<size_t>(bytes));

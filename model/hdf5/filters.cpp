@@ -51,8 +51,7 @@ std::string filterAdvice(H5Z_filter_t id, std::string_view recordedName) {
 
 }  // namespace
 
-std::string missingFilter(hid_t dataset) {
-    const Handle creation(H5Dget_create_plist(dataset));
+std::string missingFilter(hid_t creation) {
     const int count = H5Pget_nfilters(creation);
     for (int n = 0; n < count; ++n) {
         std::array<char, 64> name{};

@@ -4,7 +4,8 @@
 
 namespace shardscope::h5 {
 
-/// Names a filter that the dataset needs and the library lacks, and the package that has it. Empty if there is none.
-std::string missingFilter(hid_t dataset);
+/// Names a filter that a dataset with these creation properties needs and the library lacks, and the package that has
+/// it. Empty if there is none.
+std::string missingFilter(hid_t creation);
 
 }  // namespace shardscope::h5

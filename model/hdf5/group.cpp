@@ -1,5 +1,7 @@
 #include "model/hdf5/group.h"
 
+#include <sys/stat.h>
+
 #include <charconv>
 
 namespace shardscope::h5 {
@@ -15,6 +17,13 @@ Handle makeReadAccess() {
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
     H5Pset_file_locking(access, false, true);
     H5Pset_metadata_read_attempts(access, metadataAttempts);
+    return access;
+}
+
+Handle makeDatasetAccess() {
+    Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+    // Raw data in an external file is looked for beside the HDF5 file, and not in the current folder.
+    H5Pset_efile_prefix(access, "${ORIGIN}");
     return access;
 }
 
@@ -89,7 +98,8 @@ std::optional<Group> Group::findGroup(const std::string& name) const {
 }
 
 Data Group::dataset(const std::string& name) const {
-    Handle object(H5Dopen2(group_, name.c_str(), H5P_DEFAULT));
+    static const hid_t access = makeDatasetAccess().release();
+    Handle object(H5Dopen2(group_, name.c_str(), access));
     if (object.valid()) return {std::move(object), placeOf(name)};
     open(name);
     fail("{} is not a dataset", placeOf(name));
@@ -117,6 +127,12 @@ std::string Group::textOr(const char* name, const std::string& absent) const {
 int64_t Group::integerOr(const char* name, int64_t absent) const {
     const auto found = findAttribute(name);
     return found && found->count() > 0 ? found->integer() : absent;
+}
+
+FileVersion versionOf(const std::string& path) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    return {static_cast<int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
 Group openFile(const std::string& path) {

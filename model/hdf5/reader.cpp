@@ -3,30 +3,37 @@
 #include <array>
 #include <fstream>
 
-#include "model/hdf5/elements.h"
+#include "model/hdf5/block_reader.h"
+#include "model/hdf5/plain.h"
 #include "model/hdf5/snapshot.h"
 
 namespace shardscope {
 namespace {
 
-template <typename Work>
-auto inHdf5File(const std::string& path, const Work& work) {
-    const h5::Lock lock;
-    return within(path, [&] { return work(h5::openFile(path)); });
-}
-
 class Hdf5Reader : public Reader {
 public:
+    ~Hdf5Reader() override {
+        const h5::Lock lock;
+        blocks_.reset();
+    }
+
     Contents contents(const std::string& path, const ReadOptions& options, const Job& job) override {
+        const h5::FileVersion version = h5::versionOf(path);
         return inHdf5File(path, [&](const h5::Group& root) {
-            if (!h5::isSnapshot(root)) fail("it is not a snapshot");
-            return h5::readSnapshotContents(root, path, options, job);
+            if (h5::isSnapshot(root)) return h5::readSnapshotContents(root, path, options, job);
+            h5::PlainFile plain = h5::readPlainFile(root, path, job);
+            walked_ = {path, version, std::move(plain.capture)};
+            return std::move(plain.contents);
         });
     }
 
     Capture capture(const Location& location, const Bindings& bindings, const Job& job) override {
         return inHdf5File(location.file, [&](const h5::Group& root) {
-            return h5::readSnapshotCapture(root, location, bindings, job);
+            if (location.format == Format::Snapshot) return h5::readSnapshotCapture(root, location, bindings, job);
+            Walked walked = std::exchange(walked_, {});
+            if (walked.path == location.file && walked.version == h5::versionOf(walked.path))
+                return std::move(walked.capture);
+            return h5::readPlainFile(root, location.file, job).capture;
         });
     }
 
@@ -44,8 +51,11 @@ public:
     }
 
     RawBlock block(const Buffer& buffer, const Dtype& dtype, const Box& region, const Job& /*job*/) override {
-        return inHdf5File(buffer.location.file, [&](const h5::Group& root) {
-            return h5::readBlock(root.dataset(buffer.location.member), buffer, dtype, region);
+        const h5::Lock lock;
+        const std::string& path = buffer.location.file;
+        return within(path, [&] {
+            if (!blocks_ || !blocks_->canServe(path)) blocks_.emplace(path);
+            return blocks_->read(buffer, dtype, region);
         });
     }
 
@@ -65,6 +75,25 @@ public:
             return bytes;
         });
     }
+
+private:
+    /// The capture of the ordinary file that contents() met last, which saves walking that file again.
+    struct Walked {
+        std::string path;
+        h5::FileVersion version{};
+        Capture capture;
+    };
+
+    template <typename Work>
+    std::invoke_result_t<Work, h5::Group> inHdf5File(const std::string& path, const Work& work) {
+        const h5::Lock lock;
+        // The library would otherwise answer from what it remembers of a file that is still open.
+        blocks_.reset();
+        return within(path, [&] { return work(h5::openFile(path)); });
+    }
+
+    std::optional<h5::BlockReader> blocks_;
+    Walked walked_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-/// Reads snapshots and any other HDF5 file. No file stays open between calls.
+/// Reads snapshots and any other HDF5 file. Only block() leaves its file open, until the next call.
 std::unique_ptr<Reader> makeHdf5Reader();
 
 /// Whether the file has HDF5's signature, at its start or after a user block. The library is not involved.

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "model/hdf5/group.h"
+#include "model/hdf5/virtual.h"
+#include "model/snapshot/source.h"
+
+namespace shardscope::h5 {
+
+/// Reads blocks of values from one file. Blocks come in bursts, so it keeps the file and the last dataset open.
+class BlockReader {
+public:
+    explicit BlockReader(const std::string& path);
+
+    /// False once the file has changed, or when so many blocks were read that the sources of a virtual dataset, which
+    /// the library keeps open, should be closed.
+    bool canServe(const std::string& path) const;
+    RawBlock read(const Buffer& buffer, const Dtype& dtype, const Box& region);
+
+private:
+    void requireSource(const Data& dataset, const Box& box);
+
+    std::string path_;
+    FileVersion version_;
+    Group root_;
+    std::optional<Data> dataset_;
+    std::optional<std::vector<Mapping>> mappings_;
+    std::multimap<Box, const Mapping*> mappingOfBox_;
+    int virtualBlocksRead_ = 0;
+};
+
+}  // namespace shardscope::h5
