@@ -8,6 +8,7 @@
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
+#include "model/foreign/foreign.h"
 #include "model/hdf5/reader.h"
 
 namespace shardscope {
@@ -46,8 +47,10 @@ public:
     void addNamed(const std::string& path) {
         struct stat status {};
         if (stat(path.c_str(), &status) != 0) fail("{}: {}", path, std::generic_category().message(errno));
-        if (S_ISDIR(status.st_mode)) return addFolder(path);
-        if (!S_ISREG(status.st_mode)) fail("{}: it is a pipe or a device, and only files and folders open", path);
+        const bool isFolder = S_ISDIR(status.st_mode);
+        if (isFolder && !foreignFormat(path)) return addFolder(path);
+        if (!isFolder && !S_ISREG(status.st_mode))
+            fail("{}: it is a pipe or a device, and only files and folders open", path);
         add(path, false, status);
     }
 
@@ -56,7 +59,7 @@ public:
 private:
     void addFolder(const std::string& folder) {
         const std::vector<std::string> paths = hdf5FilesIn(folder);
-        if (paths.empty()) fail("{}: the folder has no HDF5 files", folder);
+        if (paths.empty()) fail("{}: the folder has no HDF5 files, exported functions or Orbax checkpoint", folder);
         for (const std::string& path : paths) {
             struct stat status {};
             if (stat(path.c_str(), &status) == 0) add(path, true, status);

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "model/foreign/foreign.h"
 #include "model/hdf5/reader.h"
 #include "model/isolation/isolated_reader.h"
 #include "model/isolation/server.h"
@@ -43,7 +44,7 @@ private:
         const std::scoped_lock lock(mutex_);
         if (format == Format::PlainHdf5) format = Format::Snapshot;
         std::unique_ptr<Reader>& reader = readers_[format];
-        if (!reader) reader = makeHdf5Reader();
+        if (!reader) reader = format == Format::Snapshot ? makeHdf5Reader() : makeForeignReader(format);
         return ((*reader).*method)(arguments...);
     }
 

@@ -3,10 +3,10 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 
 #include "model/core/error.h"
+#include "model/foreign/foreign.h"
 #include "model/hdf5/reader.h"
 
 namespace shardscope {
@@ -40,6 +40,7 @@ std::string shellWord(const std::string& text) {
 
 Format recognise(const std::string& path) {
     if (hasHdf5Signature(path)) return Format::Snapshot;
+    if (const auto format = foreignFormat(path)) return *format;
     const std::string head = firstBytes(path);
     if (head.empty()) fail("{}: it is empty", path);
     if (head.starts_with("version https://git-lfs")) {
