@@ -95,7 +95,9 @@ def write_capture(file: h5py.File, number: int, **columns: ArrayLike) -> None:
 
 def model_columns(count: int, meshes: int, distinct_shapes: bool) -> dict[str, list[Any]]:
     """Layers of a pipeline with one stage to a mesh: parameters, gradients and two moments. A fifth are uneven."""
-    columns: dict[str, list[Any]] = {name: [] for name in ("path", "dtype", "shape", "sharding", "role", "slot", "owner")}
+    columns: dict[str, list[Any]] = {
+        name: [] for name in ("path", "dtype", "shape", "sharding", "role", "slot", "owner")
+    }
     for row in range(count):
         parameter, tree = divmod(row, len(TREES))
         layer, kernel = divmod(parameter, len(KERNELS))
@@ -126,7 +128,13 @@ def write_model(
     devices = meshes * per_mesh
     straggler = straggler_among(devices)
     columns = model_columns(arrays, meshes, distinct_shapes)
-    cache = [max(sum(map(math.prod, columns["shape"])) // devices // 1024, 1), 1024]
+    axis_size = dict(zip(AXES, sizes, strict=True))
+    pieces = [math.prod(axis_size[axis] for axes in spec for axis in axes) for spec in SPECS]
+    elements = sum(
+        math.prod(shape) // pieces[n % len(SPECS)]
+        for shape, n in zip(columns["shape"], columns["sharding"], strict=True)
+    )
+    cache = [max(elements * 3 // 8 // meshes // 1024, 1), 1024]
     alone = meshes * len(SPECS)
     last = {"path": "cache/unsharded", "dtype": "float32", "shape": cache, "sharding": alone, "role": "buffer"}
     for name, value in {**last, "slot": "", "owner": -1}.items():
