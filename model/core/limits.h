@@ -11,6 +11,8 @@ namespace shardscope::limits {
 constexpr int64_t devices = 4'194'304;
 constexpr int64_t arrays = 16'777'216;
 constexpr int64_t rank = 32;
+constexpr int64_t pastedBytes = 16'777'216;
+constexpr int64_t pastedListItems = 1'048'576;
 constexpr int64_t captures = 1'000'000;
 constexpr int64_t boxes = 16'777'216;
 constexpr int64_t drawnChunks = 16'384;
