@@ -1,0 +1,118 @@
+#include "tests/support/memory_source.h"
+
+#include "model/core/error.h"
+#include "model/sharding/layout.h"
+
+namespace shardscope::test {
+
+void forEachIndex(BoxView box, const std::function<void(const std::vector<int64_t>&)>& take) {
+    if (isEmpty(box)) return;
+    const Shape counts = shapeOf(box);
+    std::vector<int64_t> step(box.size());
+    std::vector<int64_t> index(box.size());
+    do {
+        for (size_t axis = 0; axis < box.size(); ++axis) index[axis] = box[axis].start + step[axis];
+        take(index);
+    } while (nextIndex(step, counts));
+}
+
+int64_t offsetIn(BoxView box, const std::vector<int64_t>& index) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < box.size(); ++axis) offset = offset * box[axis].size() + index[axis] - box[axis].start;
+    return offset;
+}
+
+bool holdsIndex(BoxView box, const std::vector<int64_t>& index) {
+    return std::ranges::equal(box, index, &Range::contains);
+}
+
+MemorySource::MemorySource(DeviceTablePtr devices) {
+    snapshot_.title = "test";
+    if (devices) snapshot_.devices = std::move(devices);
+}
+
+InventoryPtr MemorySource::addCapture(Capture capture) {
+    snapshot_.captures.push_back(capture.info);
+    inventories_.push_back(std::make_shared<const Inventory>(std::move(capture), snapshot_.devices));
+    snapshot_.devices = inventories_.back()->sharedDevices();
+    return inventories_.back();
+}
+
+void MemorySource::addLog(std::vector<DeviceId> devices, SampleBlock samples) {
+    snapshot_.devices = std::make_shared<const DeviceTable>(snapshot_.devices->rows(), devices);
+    MemoryLog log{.devices = std::move(devices), .rows = std::ssize(samples.time)};
+    if (log.rows > 0) {
+        log.firstTime = samples.time.front();
+        log.earliest = std::ranges::min(samples.time);
+        log.latest = std::ranges::max(samples.time);
+    }
+    log.samples = std::make_shared<const SampleBlock>(std::move(samples));
+    snapshot_.logs.push_back(std::move(log));
+}
+
+void MemorySource::addBuffer(const std::string& path, Buffer buffer, RawBlock block) {
+    buffer.location.member = std::to_string(blocks_.size());
+    blocks_.push_back(std::move(block));
+    buffers_[path].push_back(std::move(buffer));
+}
+
+void MemorySource::addShards(const Array& array, size_t width, const FillBytes& fill,
+                             const std::vector<DeviceId>& only) {
+    const Layout layout(*array.sharding, array.shape);
+    for (const Shard& shard : layout.shards()) {
+        const Holder& holder = shard.holder;
+        if (!only.empty() && std::ranges::count(only, holder.device) == 0) continue;
+        const BoxView box = layout.box(shard.tile);
+        RawBlock block{array.dtype, std::vector<uint8_t>(volume(box) * width)};
+        forEachIndex(box, [&](const auto& index) {
+            fill(holder.device, holder.term, index, &block.bytes[offsetIn(box, index) * width]);
+        });
+        addBuffer(array.path, {holder.device, Box(box.begin(), box.end()), holder.term}, std::move(block));
+    }
+}
+
+void MemorySource::addLookupInputs(const std::string& name, LookupInputs inputs) {
+    lookups_[name] = std::move(inputs);
+}
+
+void MemorySource::addFunctionBytes(const std::string& member, std::string bytes) {
+    functions_[member] = std::move(bytes);
+}
+
+InventoryPtr MemorySource::inventory(size_t capture, const Bindings&, const Job&) const {
+    return inventories_.at(capture);
+}
+
+Timeline MemorySource::timeline(const ScanQuery& query, const Job&) const {
+    std::vector<LogScan> scans;
+    for (const MemoryLog& log : snapshot_.logs) scans.push_back(scanSamples(log, query));
+    return {query, std::move(scans)};
+}
+
+std::vector<Buffer> MemorySource::buffers(const Array& array, const Job&) const {
+    const auto found = buffers_.find(array.path);
+    return found == buffers_.end() ? std::vector<Buffer>() : found->second;
+}
+
+RawBlock MemorySource::read(const Array&, const Buffer& buffer, const Box& region, const Job&) const {
+    if (overlapVolume(buffer.box, region) != volume(region)) fail("the region lies outside the buffer");
+    const RawBlock& whole = blocks_.at(std::stoul(buffer.location.member));
+    const int64_t width = ceilDivide(whole.dtype.bits, 8);
+    RawBlock part{whole.dtype};
+    forEachIndex(region, [&](const auto& index) {
+        const auto first = whole.bytes.begin() + offsetIn(buffer.box, index) * width;
+        part.bytes.insert(part.bytes.end(), first, first + width);
+    });
+    elementsRead_ += volume(region);
+    return part;
+}
+
+LookupInputs MemorySource::lookupInputs(const Lookup& lookup, const Job&) const {
+    return lookups_.at(lookup.name);
+}
+
+std::string MemorySource::functionBytes(const Location& serialized, const Job&) const {
+    return functions_.at(serialized.member);
+}
+
+}  // namespace shardscope::test

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <cstring>
+
+#include "model/snapshot/source.h"
+
+namespace shardscope::test {
+
+/// A run that is put together in memory.
+class MemorySource : public Source {
+public:
+    /// The value that a device holds at an index of the array, as a term of this number.
+    template <typename T>
+    using Fill = std::function<T(DeviceId device, int32_t term, const std::vector<int64_t>& index)>;
+
+    explicit MemorySource(DeviceTablePtr devices = nullptr);
+
+    Snapshot& editSnapshot() { return snapshot_; }
+    InventoryPtr addCapture(Capture capture);
+    /// `samples` is rows × `devices`. Add logs in order of their first times.
+    void addLog(std::vector<DeviceId> devices, SampleBlock samples);
+    /// Values belong to a path, in every capture. `block` is the whole of the buffer's box.
+    void addBuffer(const std::string& path, Buffer buffer, RawBlock block);
+    /// Records the shards of `array` on the devices that `only` lists, or on all. T is how its dtype is stored.
+    template <typename T>
+    void addValues(const Array& array, const Fill<T>& fill, const std::vector<DeviceId>& only = {}) {
+        const auto fillBytes = [&](DeviceId device, int32_t term, const std::vector<int64_t>& index, uint8_t* bytes) {
+            const T value = fill(device, term, index);
+            std::memcpy(bytes, &value, sizeof(T));
+        };
+        addShards(array, sizeof(T), fillBytes, only);
+    }
+    /// For the Lookup of this name.
+    void addLookupInputs(const std::string& name, LookupInputs inputs);
+    /// For the Location with this member.
+    void addFunctionBytes(const std::string& member, std::string bytes);
+
+    int64_t elementsRead() const { return elementsRead_; }
+
+    const Snapshot& snapshot() const override { return snapshot_; }
+    InventoryPtr inventory(size_t capture, const Bindings& bindings, const Job& job) const override;
+    Timeline timeline(const ScanQuery& query, const Job& job) const override;
+    std::vector<Buffer> buffers(const Array& array, const Job& job) const override;
+    RawBlock read(const Array& array, const Buffer& buffer, const Box& region, const Job& job) const override;
+    LookupInputs lookupInputs(const Lookup& lookup, const Job& job) const override;
+    std::string functionBytes(const Location& serialized, const Job& job) const override;
+
+private:
+    using FillBytes = std::function<void(DeviceId, int32_t, const std::vector<int64_t>&, uint8_t*)>;
+    void addShards(const Array& array, size_t width, const FillBytes& fill, const std::vector<DeviceId>& only);
+
+    Snapshot snapshot_;
+    std::vector<InventoryPtr> inventories_;
+    std::map<std::string, std::vector<Buffer>> buffers_;
+    std::vector<RawBlock> blocks_;  ///< A buffer's `location.member` is its index here.
+    std::map<std::string, LookupInputs> lookups_;
+    std::map<std::string, std::string> functions_;
+    mutable std::atomic<int64_t> elementsRead_ = 0;
+};
+
+/// Calls `take` with every index of `box`, in row-major order.
+void forEachIndex(BoxView box, const std::function<void(const std::vector<int64_t>&)>& take);
+/// The place of `index` in that walk.
+int64_t offsetIn(BoxView box, const std::vector<int64_t>& index);
+bool holdsIndex(BoxView box, const std::vector<int64_t>& index);
+
+}  // namespace shardscope::test
