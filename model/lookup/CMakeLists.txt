@@ -1,0 +1,1 @@
+shardscope_library(lookup PUBLIC shardscope_values)
