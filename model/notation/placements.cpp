@@ -1,0 +1,198 @@
+#include "model/core/limits.h"
+#include "model/core/wording.h"
+#include "model/notation/literal.h"
+#include "model/notation/spellings.h"
+#include "model/sharding/pieces.h"
+
+namespace shardscope::notation {
+namespace {
+
+/// What one mesh axis does. With neither `dim` nor `reduction`, it replicates.
+struct Placement {
+    std::optional<size_t> dim;
+    int64_t splitFactor = 1;
+    std::optional<int64_t> order;  ///< From `S(0)[1]`: its turn among those that cut the same dimension.
+    std::optional<Reduction> reduction;
+};
+
+/// Ends before the bracket, if there is one. Short forms may be run together: `RS(0)`.
+const Pattern& placementName() {
+    static const Pattern pattern(
+        R"((\w+\.)*((?i:_?StridedShard|Shard|Replicated?)|_?(Mask|Norm)?(?i:Partial))\b|_?S|_?(Mask|Norm)?P|R)");
+    return pattern;
+}
+
+int64_t numberArgument(const PastedText& text, const Literal& arguments, size_t place, std::string_view what,
+                       std::initializer_list<std::string_view> keys) {
+    for (size_t n = 0; n < arguments.items.size(); ++n) {
+        const Literal& item = arguments.items[n];
+        if (item.key ? std::ranges::find(keys, *item.key) == keys.end() : n != place) continue;
+        if (!item.isNumber()) text.failAt(item.span, fmt::format("the {} must be a whole number", what));
+        return item.number;
+    }
+    text.failAt(arguments.span, fmt::format("the {} is missing", what));
+}
+
+Placement shardPlacement(const PastedText& text, const Literal& arguments, bool strided, const Shape& shape) {
+    const int64_t dim = numberArgument(text, arguments, 0, "dimension", {"dim"});
+    const auto rank = std::ssize(shape);
+    if (dim >= rank || dim < -rank) {
+        text.failAt(arguments.span,
+                    fmt::format("there is no dimension {}: the shape {} has rank {}", dim, shapeText(shape), rank));
+    }
+    Placement placement{.dim = static_cast<size_t>(dim < 0 ? dim + rank : dim)};
+    if (strided) placement.splitFactor = numberArgument(text, arguments, 1, "split factor", {"sf", "split_factor"});
+    if (placement.splitFactor < 1) text.failAt(arguments.span, "the split factor must be 1 or more");
+    if (arguments.items.size() > (strided ? 2 : 1))
+        text.failAt(arguments.items.back().span, "this is one argument too many");
+    return placement;
+}
+
+Reduction partialReduction(const PastedText& text, const Literal& arguments) {
+    for (const Literal& item : arguments.items) {
+        if (item.key.value_or("reduce_op") != "reduce_op" || item.isNumber()) continue;
+        if (const auto reduction = reductionNamed(lowerCase(withoutModules(item.text)))) return *reduction;
+        text.failAt(item.span, "expected a reduction: sum, avg, max, min or product");
+    }
+    return Reduction::Sum;
+}
+
+Placement scanPlacement(Scanner& scanner, const Shape& shape) {
+    const PastedText& text = scanner.text();
+    const auto found = placementName().matchAt(text, scanner.here());
+    if (!found) scanner.failExpecting("Shard, _StridedShard, Replicate or Partial");
+    const std::string name = lowerCase(withoutModules(text.at(*found)));
+    scanner.moveTo(found->stop);
+    const Literal arguments = scanner.peek() == '(' ? readLiteral(scanner) : Literal{.span = *found};
+    if (name.starts_with('r')) return {};
+    if (name.find('p') != std::string::npos) return {.reduction = partialReduction(text, arguments)};
+    Placement placement = shardPlacement(text, arguments, name != "shard" && name != "s", shape);
+    if (name == "s" && scanner.peek() == '[' && scanner.here() == scanner.position()) {
+        scanner.expect("[");
+        placement.order = scanner.integer("the place in the order of cuts");
+        scanner.expect("]");
+    }
+    return placement;
+}
+
+/// Within brackets everything must be a placement; without, the list ends at whatever is not one.
+std::vector<Placement> scanPlacements(Scanner& scanner, const Shape& shape) {
+    static const Pattern another(R"([\s,]*(\w+\.)*(_?[SP]\(|R\b|R[RSP_]|\w*(?i:Shard|Replicate|Partial)\())");
+    const std::string_view before = scanner.text().clean().substr(0, scanner.here());
+    const size_t last = before.find_last_not_of(" \t\n");
+    const char opening = last == std::string_view::npos ? ' ' : before[last];
+    const bool bracketed = (opening == '(' || opening == '[') && !before.ends_with("Spec(");
+    std::vector<Placement> placements;
+    for (;;) {
+        placements.push_back(scanPlacement(scanner, shape));
+        if (!bracketed && !another.matchAt(scanner.text(), scanner.position())) return placements;
+        scanner.take(",");
+        if (bracketed && scanner.peek() == (opening == '(' ? ')' : ']')) return placements;
+        if (scanner.atEnd()) scanner.failExpecting(opening == '(' ? "')'" : "']'");
+    }
+}
+
+/// The mesh axes that cut a dimension, in turn. A strided one comes after as many of the later ones as make up its
+/// split factor; where none do, its shards are not contiguous and there is no such order.
+std::optional<std::vector<int>> cutOrder(const std::vector<Placement>& placements, const Mesh& mesh, size_t dim) {
+    std::vector<int> order;
+    for (int axis = static_cast<int>(placements.size()); axis-- > 0;) {
+        if (placements[axis].dim != dim) continue;
+        auto place = order.begin();
+        int64_t pieces = 1;
+        for (; pieces < placements[axis].splitFactor && place != order.end(); ++place) pieces *= mesh.axisSizes[*place];
+        if (pieces != placements[axis].splitFactor && mesh.axisSizes[axis] > 1) return std::nullopt;
+        order.insert(place, axis);
+    }
+    std::ranges::stable_sort(order, {}, [&](int axis) { return placements[axis].order; });
+    return order;
+}
+
+/// Of the indices that `held` lists, those that a device at `coordinate` keeps: its piece of each of the chunks.
+std::vector<Range> keepStrided(const std::vector<Range>& held, int64_t chunks, int64_t pieces, int64_t coordinate) {
+    int64_t size = 0;
+    for (const Range range : held) size += range.size();
+    std::vector<Range> kept;
+    auto source = held.begin();
+    int64_t passed = 0;
+    for (int64_t n = 0; n < std::min(chunks, size); ++n) {
+        const Range chunk = pieceOf(size, {&chunks, 1}, Split::Block, n);
+        const Range piece = pieceOf(chunk.size(), {&pieces, 1}, Split::Block, coordinate);
+        for (int64_t next = chunk.start + piece.start; next < chunk.start + piece.stop;) {
+            for (; next - passed >= source->size(); ++source) passed += source->size();
+            const int64_t start = source->start + (next - passed);
+            const int64_t length = std::min(source->stop - start, chunk.start + piece.stop - next);
+            if (kept.empty() || kept.back().stop != start) kept.push_back({start, start});
+            kept.back().stop += length;
+            next += length;
+        }
+    }
+    if (kept.empty()) kept.push_back({held.back().stop, held.back().stop});
+    return kept;
+}
+
+ShardingPtr stridedBoxes(const std::vector<Placement>& placements, const MeshSharding& rest, const Shape& shape,
+                         std::string source) {
+    const Mesh& mesh = *rest.mesh;
+    int64_t mostBoxes = std::ssize(mesh.devices);
+    for (const Placement& placement : placements) mostBoxes = checkedMultiply(mostBoxes, placement.splitFactor);
+    limits::require(mostBoxes, limits::pastedListItems, "strided pieces");
+
+    BoxSharding form{.rank = shape.size(), .pending = pendingStages(Sharding{rest})};
+    std::vector<int> partialAxes;
+    for (const PartialAxis& axis : rest.partial) partialAxes.push_back(axis.meshAxis);
+    const std::vector<int64_t> terms = indexAlong(mesh, partialAxes);
+    for (size_t position = 0; position < mesh.devices.size(); ++position) {
+        const auto coordinates = unravel(static_cast<int64_t>(position), mesh.axisSizes);
+        std::vector<std::vector<Range>> held;
+        for (const int64_t size : shape) held.push_back({{0, size}});
+        for (size_t axis = 0; axis < placements.size(); ++axis) {
+            const Placement& placement = placements[axis];
+            if (!placement.dim) continue;
+            held[*placement.dim] =
+                keepStrided(held[*placement.dim], placement.splitFactor, mesh.axisSizes[axis], coordinates[axis]);
+        }
+        Shape counts;
+        for (const auto& ranges : held) counts.push_back(std::ssize(ranges));
+        std::vector<int64_t> index(shape.size());
+        Box box(shape.size());
+        do {
+            for (size_t dim = 0; dim < shape.size(); ++dim) box[dim] = held[dim][index[dim]];
+            form.add(mesh.devices[position], box);
+            if (!form.pending.empty()) form.terms.push_back(static_cast<int32_t>(terms[position]));
+        } while (nextIndex(index, counts));
+    }
+    return makeSharding(std::move(form), std::move(source));
+}
+
+}  // namespace
+
+ShardingPtr readPlacements(Scanner& scanner, Surroundings& around) {
+    const PastedText& text = scanner.text();
+    const size_t start = scanner.here();
+    const std::vector<Placement> placements = scanPlacements(scanner, around.shape);
+    const Span span = scanner.since(start);
+    const auto onlyAxis = placements.size() == 1 ? std::optional<std::string>("axis0") : std::nullopt;
+    MeshSharding form{.mesh = requireMesh(text, span, around, onlyAxis), .split = Split::Nested};
+    if (placements.size() != form.mesh->axisSizes.size()) {
+        text.failAt(span, fmt::format("a mesh of {} needs as many placements, not {}",
+                                      countText(std::ssize(form.mesh->axisSizes), "axis", "axes"), placements.size()));
+    }
+    for (size_t axis = 0; axis < placements.size(); ++axis) {
+        if (const auto reduction = placements[axis].reduction)
+            form.partial.push_back({static_cast<int>(axis), *reduction});
+    }
+    const std::string source = fmt::format("({})", text.at(span));
+    for (size_t dim = 0; dim < around.shape.size(); ++dim) {
+        const auto order = cutOrder(placements, *form.mesh, dim);
+        if (!order) return stridedBoxes(placements, form, around.shape, source);
+        form.spec.push_back(*order);
+        if (!std::ranges::is_sorted(*order) && around.shape[dim] % elementCount(form.factors(dim)) != 0) {
+            around.notes.push_back(fmt::format(
+                "dimension {} is strided and does not divide evenly; PyTorch cuts some such sizes differently", dim));
+        }
+    }
+    return makeSharding(std::move(form), source);
+}
+
+}  // namespace shardscope::notation

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+
+#include "model/snapshot/capture.h"
+
+namespace shardscope {
+
+enum class Spelling { PartitionSpec, NamedSharding, Hlo, Shardy, DTensor };
+inline constexpr std::array allSpellings{Spelling::PartitionSpec, Spelling::NamedSharding, Spelling::Hlo, Spelling::Shardy,
+                                  Spelling::DTensor};
+
+/// For the command line and JSON: `spec`, `named`, `hlo`, `shardy`, `dtensor`.
+std::string_view spellingKey(Spelling spelling);
+/// For a menu: `PartitionSpec`, `DTensor placements` ….
+std::string_view spellingTitle(Spelling spelling);
+
+/// A sharding in one spelling, which parses back to the same layout, or the reason why there is none.
+struct Spelled {
+    std::string text;    ///< Empty where there is none.
+    std::string mesh;    ///< The mesh in the same framework's words, where `text` needs one and does not hold it.
+    std::string reason;  ///< Why there is none.
+    std::string caveat;  ///< Why the framework itself may not take `text` as it is; usually empty.
+};
+
+Spelled spell(const Array& array, Spelling spelling);
+
+}  // namespace shardscope
