@@ -1,0 +1,1 @@
+shardscope_library(comparison PUBLIC shardscope_snapshot)
