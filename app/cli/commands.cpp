@@ -4,7 +4,7 @@
 
 namespace shardscope::cli {
 
-std::vector<Command> textCommands() {
+std::vector<Command> textCommands(const FigureOutput& figure) {
     return {
         // Looking
         inspectCommand(), memoryCommand(),
@@ -12,6 +12,7 @@ std::vector<Command> textCommands() {
         // Judging
 
         // Trying
+        layoutCommand(figure), planCommand(), diffCommand(),
 
         // Converting
     };

@@ -4,12 +4,14 @@
 
 namespace shardscope::cli {
 
+struct FigureOutput;
+
 Command inspectCommand();
 Command memoryCommand();
 Command checkCommand();
 Command optimizerCommand();
 Command lookupCommand();
-Command layoutCommand();
+Command layoutCommand(const FigureOutput& figure);
 Command planCommand();
 Command diffCommand();
 Command packCommand();

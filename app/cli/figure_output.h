@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "app/cli/command.h"
+
+namespace shardscope {
+class Inventory;
+using InventoryPtr = std::shared_ptr<const Inventory>;
+}  // namespace shardscope
+
+namespace shardscope::cli {
+
+/// How `layout` draws, which needs Qt and so comes from outside this folder. The default draws nothing.
+struct FigureOutput {
+    /// `-o` and whatever else drawing takes. Their targets belong to `draw`.
+    std::vector<Flag> flags;
+    /// Called after the text is parsed and before anything is printed. It draws array 0 if its flags ask for that.
+    std::function<void(const InventoryPtr&)> draw;
+};
+
+}  // namespace shardscope::cli

@@ -1,0 +1,96 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/inputs.h"
+#include "app/cli/listing.h"
+#include "model/notation/parse.h"
+#include "model/planning/prediction.h"
+
+namespace shardscope::cli {
+namespace {
+
+struct PlanOptions {
+    Inputs inputs;
+    std::string mesh;
+    std::vector<std::string> rules;
+    std::string limit;
+    bool shards = false;
+    bool json = false;
+};
+
+Plan planOfFlags(const PlanOptions& options) {
+    Plan plan;
+    try {
+        if (!options.mesh.empty()) plan.mesh = axesOf(*parseMesh(options.mesh));
+    } catch (const TextError& error) {
+        fail("--mesh, {}: {}", placeText(options.mesh, error.offset), error.what());
+    }
+    for (const std::string& rule : options.rules)
+        plan.rules.push_back(within("--rule", [&] { return parseRule(rule); }));
+    if (!options.limit.empty()) plan.memoryLimit = within("--limit", [&] { return parseByteSize(options.limit); });
+    return plan;
+}
+
+Json predictionJson(const Snapshot& snapshot, const Inventory& recorded, const Prediction& prediction,
+                    const Listing& listing) {
+    const Inventory& planned = *prediction.inventory;
+    Json json = listingJson(planned, listing);
+    Json& devices = json["devices"];
+    for (size_t index = 0; index < planned.devices().size(); ++index) {
+        const auto before = recorded.devices().indexOf(planned.devices()[index].id);
+        devices[index]["recorded_array_bytes"] = before ? Json(recorded.deviceBytes()[*before]) : Json();
+    }
+    Json& arrays = json["arrays"];
+    for (size_t row = 0; row < planned.arrays().size(); ++row) {
+        arrays[row]["recorded_bytes_per_device"] = knownOrNull(recorded.footprint(row).mostOnDevice);
+        arrays[row]["origin"] = originText(prediction, row);
+        arrays[row]["uneven"] = std::ranges::binary_search(prediction.uneven, row, {}, &UnevenAxis::array);
+    }
+    json["captures"] = Json::array();
+    for (const CaptureInfo& capture : snapshot.captures) json["captures"].push_back(capture.name);
+    json["capture"] = snapshot.captures.empty() ? Json() : Json(recorded.capture().info.name);
+    json["over_limit"] = prediction.overLimit;
+    json["prediction"] = true;
+    return json;
+}
+
+int runPlan(const PlanOptions& options) {
+    const Plan plan = planOfFlags(options);
+    const SourcePtr source = options.inputs.open();
+    const InventoryPtr recorded = options.inputs.load(*source);
+    const Prediction prediction = within(options.inputs.paths.front(), [&] { return predict(*recorded, plan); });
+    warn(prediction.warnings);
+    if (options.json) {
+        printJson(predictionJson(source->snapshot(), *recorded, prediction, {.shards = options.shards}));
+        return 0;
+    }
+    if (options.shards) {
+        printListing(*prediction.inventory, {.shards = true});
+    } else {
+        printTable(plannedArraysTable(*recorded, prediction));
+        printLine();
+        printTable(plannedDevicesTable(*recorded, prediction));
+    }
+    printLine();
+    printLine(verdictText(*recorded, prediction));
+    printLine(predictionNotice);
+    return 0;
+}
+
+}  // namespace
+
+Command planCommand() {
+    const auto options = std::make_shared<PlanOptions>();
+    return {"plan",
+            "Predict what each device would hold on another mesh or with other specs",
+            {"state.h5 --mesh data=4,model=2 --limit 80GiB", R"x(state.h5 --rule "embedding$=P('model', 'data')")x"},
+            options->inputs.flags(
+                {{"--mesh", "The new mesh, such as data=4,model=2; the recorded ones by default", &options->mesh},
+                 {"--rule", "REGEX=SPEC; the first rule found in a path gives it that spec", &options->rules},
+                 {"--limit", "Each device's memory, such as 80GiB; the recorded limits by default", &options->limit},
+                 {"--shards", "List each array's shards", &options->shards},
+                 {"--json", "Print JSON", &options->json}}),
+            [options] { return runPlan(*options); }};
+}
+
+}  // namespace shardscope::cli
