@@ -4,7 +4,7 @@ import fnmatch
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ._framework import Framework
 from ._frameworks import Frameworks
 from ._model import Array, Capture
 
-Selection = bool | str | Iterable[str]
+Selection = bool | str | Collection[str]
 AxisNames = Mapping[str, Sequence[str | None]]
 VALUE_BUDGET = 64 << 20
 
@@ -29,11 +29,15 @@ class Options(NamedTuple):
     shared: Selection = False
 
 
+def _patterns(selection: Selection) -> list[str]:
+    return [] if isinstance(selection, bool) else [selection] if isinstance(selection, str) else list(selection)
+
+
 def selector(selection: Selection) -> Callable[[str], bool]:
     """A pattern selects the paths that it matches, and everything below them."""
     if isinstance(selection, bool):
         return lambda path: selection
-    patterns = [selection] if isinstance(selection, str) else list(selection)
+    patterns = _patterns(selection)
     regex = re.compile("|".join(fnmatch.translate(each + end) for each in patterns for end in ("", "/*")) or "(?!)")
     return lambda path: path in patterns or regex.match(path) is not None
 
@@ -41,6 +45,7 @@ def selector(selection: Selection) -> Callable[[str], bool]:
 def collect(frameworks: Frameworks, tree: Any, optimizer: Any, options: Options) -> Collector:
     collector = Collector(frameworks, selector(options.shared)).collect(tree, optimizer)
     _name_axes(collector.arrays, options.axis_names or {})
+    _point_out_unused_patterns(collector, options)
     wants_stats, wants_values = selector(options.stats), selector(options.values)
     budget = options.value_budget
     for array in collector.arrays:
@@ -53,6 +58,13 @@ def collect(frameworks: Frameworks, tree: Any, optimizer: Any, options: Options)
                 if values and not array.dtype.startswith("key<"):
                     budget -= _add_values(array, reader, pieces, budget)
     return collector
+
+
+def _point_out_unused_patterns(collector: Collector, options: Options) -> None:
+    paths = [array.path for array in collector.arrays]
+    for pattern in _patterns(options.values) + _patterns(options.stats) + _patterns(options.shared):
+        if paths and not any(map(selector(pattern), paths)):
+            collector.warner.warn(("unused", pattern), f"the pattern {pattern!r} matches no path, such as {paths[0]!r}")
 
 
 def _name_axes(arrays: Sequence[Array], axis_names: AxisNames) -> None:

@@ -3,7 +3,6 @@
 import gc
 import itertools
 import re
-import socket
 from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,7 +37,6 @@ class Runtime:
 
     def __init__(self, warner: Warner) -> None:
         self.warner = warner
-        self.host = socket.gethostname()
 
     @property
     def producer(self) -> str:
@@ -61,7 +59,7 @@ class Runtime:
 
     def devices(self) -> list[Device]:
         """This process's devices. Arrays in host memory are filed under the first."""
-        return [Device(0, "cpu", "cpu", self.host)]
+        return [Device(0, "cpu", "cpu")]
 
     def sample(self) -> Sample | None:
         return None

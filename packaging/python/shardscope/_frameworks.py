@@ -1,10 +1,13 @@
 """Finds the frameworks that the job has imported, and settles whose devices are being recorded."""
 
+import dataclasses
 import importlib
+import socket
 import sys
 import threading
 
 from ._framework import Framework, Runtime
+from ._model import UNKNOWN, Device
 from ._warnings import Warner
 
 NAMES = ("jax", "torch", "tensorflow")
@@ -13,20 +16,28 @@ NAMES = ("jax", "torch", "tensorflow")
 class Frameworks:
     """Device ids are one framework's, so only one is followed, and for good."""
 
-    def __init__(self, warner: Warner, wanted: str | None = None) -> None:
+    def __init__(
+        self, warner: Warner, wanted: str | None = None, *, host: str | None = None, memory_limit: int | None = None
+    ) -> None:
         if wanted is not None and wanted not in NAMES:
             raise ValueError(f"framework must be one of {', '.join(NAMES)}, not {wanted!r}")
         self.warner = warner
         self.numpy = Framework(Runtime(warner))
         self._followed = wanted
+        self._host = socket.gethostname() if host is None else host
+        self._memory_limit = memory_limit or UNKNOWN
+        self._tried: set[str] = set()
         self._loaded: dict[str, Framework] = {}
         self._lock = threading.RLock()
 
     def imported(self) -> list[Framework]:
         with self._lock:
             for name in NAMES:
-                if name not in self._loaded and sys.modules.get(name) and not _being_imported(name):
-                    self._loaded[name] = importlib.import_module(f"._{name}", __package__).create(self.warner)
+                if name not in self._tried and sys.modules.get(name) and not _being_imported(name):
+                    self._tried.add(name)
+                    # A framework that only loads the data must not stop the recording of the one that trains.
+                    with self.warner.instead_of_raising(f"work with this version of {name}"):
+                        self._loaded[name] = importlib.import_module(f"._{name}", __package__).create(self.warner)
             return list(self._loaded.values())
 
     def follow(self, framework: Framework) -> bool:
@@ -45,6 +56,17 @@ class Frameworks:
         if self._followed not in self._loaded:
             self.imported()
         return self._loaded.get(self._followed or "", self.numpy)
+
+    def devices(self) -> list[Device]:
+        """This process's devices, with what the user has said of them."""
+        return [
+            dataclasses.replace(
+                device,
+                host=self._host,
+                memory_limit=self._memory_limit if device.memory_limit == UNKNOWN else device.memory_limit,
+            )
+            for device in self.current().runtime.devices()
+        ]
 
 
 def _being_imported(name: str) -> bool:

@@ -39,7 +39,8 @@ class Journal:
         with self._lock, self._frameworks.warner.instead_of_raising("write the memory log"):
             self._launched = self._launched or force or self._frameworks.current().runtime.ready()
             if self._launched and (force or time.monotonic() >= self._next_write):
-                self._write(self._sample() if sample else None)
+                opens_log = self._log is None and bool(self.events)  # a log gets its columns from its first sample
+                self._write(self._sample() if sample or opens_log else None)
 
     def reset_peak(self, event: Callable[[], Event]) -> None:
         with self._lock:  # so that no sample falls between the reset and its event
@@ -79,8 +80,8 @@ class Journal:
         if self._log and sample and not self._log.fits(sample):  # a log's devices are fixed
             self._close_log()
         if self._log is None:
-            launch, devices = self._launch(), self._frameworks.current().runtime.devices()
-            self._log = Log(launch.next_file("log"), launch.origin, devices, sample)
+            launch = self._launch()
+            self._log = Log(launch.next_file("log"), launch.origin, self._frameworks.devices(), sample)
         return self._log
 
     def _close_log(self) -> None:

@@ -30,6 +30,7 @@ class Recorder:
 
     `framework` ("jax", "torch" or "tensorflow") says whose devices to record where several are in use.
     `run` names the run, by default after the folder. `title` is shown by the viewer.
+    `host` replaces the host name. `memory_limit` gives the bytes of each device that reports no limit of its own.
     """
 
     def __init__(
@@ -40,13 +41,17 @@ class Recorder:
         framework: str | None = None,
         run: str | None = None,
         title: str = "",
+        host: str | None = None,
+        memory_limit: int | None = None,
     ) -> None:
         if interval is not None and not 0 < interval < math.inf:
             raise ValueError(f"interval must be a positive number of seconds or None, not {interval!r}")
+        if memory_limit is not None and not 1 <= memory_limit < 2**63:
+            raise ValueError(f"memory_limit must be a positive number of bytes or None, not {memory_limit!r}")
         self._folder = Path(os.path.abspath(folder))
         self._run, self._title, self._interval = run, title, interval
         self._warner = Warner()
-        self._frameworks = Frameworks(self._warner, framework)
+        self._frameworks = Frameworks(self._warner, framework, host=host, memory_limit=memory_limit)
         self._launch_lock = threading.Lock()
         self._started_launch: Launch | None = None
         self._step: int | None = None
@@ -187,8 +192,12 @@ class Recorder:
 
     def _launch(self) -> Launch:
         with self._launch_lock:
+            runtime = self._frameworks.current().runtime
             if self._started_launch is None:
-                self._started_launch = Launch(self._folder, self._frameworks.current().runtime, self._run, self._title)
+                self._started_launch = Launch(self._folder, runtime, self._run, self._title)
+            elif self._started_launch.origin.process != runtime.process():
+                message = "recording began before this process joined the job, so its files have the wrong index"
+                self._warner.warn("joined late", f"{message}; create the Recorder after the process group")
             return self._started_launch
 
     def _numbered(self, kind: str) -> str:
@@ -207,7 +216,7 @@ class Recorder:
     def _write(self, capture: Capture) -> Path:
         launch = self._launch()
         path = launch.next_file("capture")
-        write_snapshot(path, launch.origin, self._frameworks.current().runtime.devices(), capture)
+        write_snapshot(path, launch.origin, self._frameworks.devices(), capture)
         return path
 
     def _write_lookup(self, lookup: Lookup, *, may_join: bool) -> Path:

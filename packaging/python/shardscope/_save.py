@@ -52,5 +52,5 @@ def save(
 
     path.parent.mkdir(parents=True, exist_ok=True)
     capture = Capture(name or default_name, step, time.time(), found.arrays, found.optimizers)
-    write_snapshot(path, Origin(default_run(path.parent), process, runtime.producer), runtime.devices(), capture)
+    write_snapshot(path, Origin(default_run(path.parent), process, runtime.producer), frameworks.devices(), capture)
     return path

@@ -99,7 +99,7 @@ def _write_arrays(group: h5py.Group, arrays: Sequence[Array], layout_numbers: li
         },
         {
             "role": texts([a.role for a in arrays]),
-            "axis_names": texts([",".join(a.axis_names) for a in arrays]),
+            "axis_names": texts([",".join(name.replace(",", ";") for name in a.axis_names) for a in arrays]),
             "memory_kind": texts([a.memory_kind for a in arrays]),
             "alias_of": integers([rows[a.alias_of] for a in arrays]),
             "owner": integers([rows[a.owner] for a in arrays]),

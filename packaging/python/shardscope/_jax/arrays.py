@@ -56,8 +56,8 @@ class JaxArrays(Framework):
 
     def pieces(self, array: Array) -> list[tuple[int, Any]]:
         leaf = array.leaf
-        if array.memory_kind == "host" and isinstance(array.layout, BoxLayout):
-            return [(array.layout.boxes[0].device, leaf)]
+        if isinstance(array.layout, BoxLayout) and isinstance(leaf.sharding, jax.sharding.SingleDeviceSharding):
+            return [(array.layout.boxes[0].device, leaf)]  # a view of its one shard would be counted as a live array
         return [(shard.device.id, shard.data) for shard in leaf.addressable_shards]
 
     def to_numpy(self, buffer: Any) -> NDArray[Any]:

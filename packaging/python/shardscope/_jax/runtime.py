@@ -49,7 +49,6 @@ class JaxRuntime(Runtime):
             device.id,
             f"{device.platform}:{device.id}",
             device.device_kind,
-            self.host,
             memory_limit=(self._counters(device) or {}).get("bytes_limit") or UNKNOWN,
             coords=tuple(getattr(device, "coords", ())),
             details={name: value for name, value in details.items() if value is not None},

@@ -45,7 +45,7 @@ class TensorFlowRuntime(Runtime):
 
     @cached_property
     def _devices(self) -> list[Device]:
-        devices = {name: Device(number, name, name.partition(":")[0], self.host) for name, number in self._ids.items()}
+        devices = {name: Device(number, name, name.partition(":")[0]) for name, number in self._ids.items()}
         visible = tf.config.get_visible_devices()
         hidden = [each for each in tf.config.list_physical_devices() if each not in visible]
         # Logical devices are numbered through the visible physical ones. A hidden CPU stays a logical device.
@@ -61,7 +61,7 @@ class TensorFlowRuntime(Runtime):
             device.memory_pool = cpus[0].id
         for physical in hidden:
             if physical not in carved:
-                device = devices[physical.name] = Device(len(devices), physical.name, physical.device_type, self.host)
+                device = devices[physical.name] = Device(len(devices), physical.name, physical.device_type)
                 self._add_details(device, physical, visible=False)
         return list(devices.values())
 

@@ -1,5 +1,7 @@
 """PyTorch's tensors and modules."""
 
+import itertools
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,7 +61,7 @@ class TorchArrays(Framework):
     def _describe_plain(self, tensor: Any) -> Array:
         array = _typed(tensor.dtype, tensor.shape)
         storage = array.anchor = tensor.untyped_storage()
-        array.extent = (tensor.storage_offset(), tensor.numel() or id(tensor), tensor.dtype)
+        array.extent = (tensor.storage_offset(), tensor.numel() or id(tensor), _gaps(tensor), tensor.dtype)
         if storage.device.type == "meta":
             array.memory_kind, array.readable = "meta", False
         elif storage.nbytes() == 0 and tensor.numel():  # as FSDP leaves a parameter between uses
@@ -131,6 +133,15 @@ class TorchArrays(Framework):
 
 def _typed(dtype: Any, shape: Any) -> Array:
     return Array(str(dtype).removeprefix("torch."), dtype.itemsize * 8, tuple(shape))
+
+
+def _gaps(tensor: Any) -> object:
+    """None for a tensor that fills a range of its storage, in whatever order; else its strides and sizes."""
+    if tensor.is_contiguous():
+        return None
+    axes = sorted((stride, size) for stride, size in zip(tensor.stride(), tensor.shape, strict=True) if size > 1)
+    dense = itertools.accumulate((size for _, size in axes[:-1]), operator.mul, initial=1)
+    return None if [stride for stride, _ in axes] == list(dense) else tuple(axes)
 
 
 def _set_global_layout(array: Array, layout: MeshLayout | BoxLayout) -> None:

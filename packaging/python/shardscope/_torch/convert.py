@@ -28,15 +28,14 @@ def convert(files: Sequence[Path], output: Path, *, values: Selection, stats: bo
     models = _by_name([each for each in loaded if not is_state_dict(each[1])])
     optimizers = _by_name([each for each in loaded if is_state_dict(each[1])])
 
-    frameworks = Frameworks(Warner(), "torch")
+    frameworks = Frameworks(Warner(), "torch", host="")  # where files are converted is not where they came from
     found = collect(frameworks, models, optimizers, Options(values, stats))
     if not found.arrays:
         raise ValueError(f"found no tensors in {', '.join(map(str, files))}")
     runtime = frameworks.current().runtime
-    runtime.host = ""  # where the files are converted says nothing about where they came from
     capture = Capture(output.stem, None, files[0].stat().st_mtime, found.arrays, found.optimizers)
     origin = Origin(default_run(output.parent), runtime.process(), runtime.producer)
-    write_snapshot(output, origin, runtime.devices(), capture)
+    write_snapshot(output, origin, frameworks.devices(), capture)
 
 
 def _by_name(loaded: list[tuple[Path, Any]]) -> Any:

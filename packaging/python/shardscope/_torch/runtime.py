@@ -78,10 +78,10 @@ class TorchRuntime(Runtime):
         rank, size = self.process()
         prefix = f"rank {rank} " if size > 1 else ""
         described = [self._describe(number, prefix, device) for device, number in self._accelerators.items()]
-        return described or [Device(self._cpu_id(), prefix + "cpu", "cpu", self.host)]
+        return described or [Device(self._cpu_id(), prefix + "cpu", "cpu")]
 
     def _describe(self, number: int, prefix: str, device: Any) -> Device:
-        described = Device(number, f"{prefix}{device}", device.type, self.host)
+        described = Device(number, f"{prefix}{device}", device.type)
         if device.type == "cuda":
             with self.warner.instead_of_raising("read a device's properties"):
                 properties = torch.cuda.get_device_properties(device.index)
