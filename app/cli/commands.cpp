@@ -15,6 +15,7 @@ std::vector<Command> textCommands(const FigureOutput& figure) {
         layoutCommand(figure), planCommand(), diffCommand(),
 
         // Converting
+        packCommand(), functionsCommand(),
     };
 }
 

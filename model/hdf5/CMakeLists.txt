@@ -5,3 +5,5 @@ shardscope_library(hdf5
     PRIVATE shardscope_symbolic nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # Keeps the same source compiling against later libraries.
 target_compile_definitions(shardscope_hdf5 PUBLIC H5_USE_110_API)
+
+add_subdirectory(writing)

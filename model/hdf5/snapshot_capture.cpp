@@ -22,6 +22,10 @@ std::vector<ShardStats> readStats(Group group, size_t arrayCount) {
     fillColumn(stats, &ShardStats::nonfinite, table.optionalIntegers("nonfinite"));
     const std::vector<int64_t> checksums = table.optionalIntegers("checksum");
     for (size_t row = 0; row < checksums.size(); ++row) stats[row].checksum = static_cast<uint64_t>(checksums[row]);
+    const std::vector<int64_t> hasChecksum = table.optionalIntegers("has_checksum");
+    for (size_t row = 0; row < hasChecksum.size(); ++row) {
+        if (hasChecksum[row] == 0) stats[row].checksum.reset();
+    }
     for (const ShardStats& row : stats) {
         if (static_cast<size_t>(row.array) >= arrayCount) table.first().refuse("there is no row {}", row.array);
     }

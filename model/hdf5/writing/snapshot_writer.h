@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+#include "model/snapshot/source.h"
+
+namespace shardscope::h5 {
+
+/// What goes into a snapshot file.
+struct SnapshotParts {
+    /// Its heading, devices, logs and events. `capture` is asked for each of its captures in turn.
+    const Snapshot& snapshot;
+    std::function<InventoryPtr(size_t)> capture;
+    /// Where values, lookups and exported bytes are read. Without it they are left out.
+    const Source* source = nullptr;
+    bool withValues = true;  ///< And exported bytes: neither describes a capture that was changed.
+};
+
+/// `path` must not exist. Gives a warning for whatever could not be copied.
+std::vector<std::string> writeSnapshot(const std::filesystem::path& path, const SnapshotParts& parts, const Job& job);
+
+}  // namespace shardscope::h5

@@ -1,0 +1,120 @@
+#include "model/hdf5/writing/value_copy.h"
+
+#include "model/hdf5/group.h"
+#include "model/sharding/layout.h"
+
+namespace shardscope::h5 {
+namespace {
+
+constexpr int64_t slabElements = int64_t{2} << 20;
+
+struct StoredShard {
+    std::string name;
+    Shape shape;
+};
+
+/// A file's own order of boxes is lost when files are united, so names come from the sharding that is written.
+class ShardNames {
+public:
+    explicit ShardNames(const Array& array) : placed_(array.sharding != nullptr) {
+        if (!placed_) return;
+        const Layout layout(*array.sharding, array.shape);
+        for (const auto& [holder, tile] : layout.shards()) {
+            const BoxView box = layout.box(tile);
+            const std::string suffix = holder.ordinal == 0 ? "" : fmt::format(".{}", holder.ordinal);
+            shards_[{holder.device, Box(box.begin(), box.end())}] = {std::to_string(holder.device) + suffix,
+                                                                     layout.shardShape(tile)};
+        }
+        for (size_t axis = 0; axis < layout.rank(); ++axis) stacked_.push_back(layout.isStacked(axis));
+    }
+
+    StoredShard of(const Buffer& buffer) const {
+        if (!placed_) return {std::to_string(buffer.device), shapeOf(buffer.box)};
+        const auto found = shards_.find({buffer.device, buffer.box});
+        if (found == shards_.end()) fail("device {} has values for a box that is none of its shards", buffer.device);
+        return found->second;
+    }
+
+    Box withoutStackedAxes(const Box& box) const {
+        Box kept;
+        for (size_t axis = 0; axis < box.size(); ++axis) {
+            if (!placed_ || !stacked_[axis]) kept.push_back(box[axis]);
+        }
+        return kept;
+    }
+
+private:
+    bool placed_;
+    std::map<std::pair<DeviceId, Box>, StoredShard> shards_;
+    std::vector<bool> stacked_;
+};
+
+Box movedInto(Box slab, const Box& outer) {
+    for (size_t axis = 0; axis < slab.size(); ++axis) {
+        slab[axis] = {outer[axis].start + slab[axis].start, outer[axis].start + slab[axis].stop};
+    }
+    return slab;
+}
+
+template <typename Number>
+void copyLogColumn(const MemoryLog& log, const char* name, const Shape& shape, const NewObject& group, const Job& job) {
+    // Held throughout, since the file is read in this process.
+    const Lock lock;
+    const auto column = within(log.file, [&] { return openFile(log.file).group(log.member).findDataset(name); });
+    if (!column) return;
+    const NewObject copy = group.addDataset(name, NewObject::dtypeOf<Number>(), shape);
+    std::vector<Number> numbers;
+    forEachSlab(shape, slabElements, [&](const Box& slab) {
+        job.checkCancelled();
+        numbers.resize(static_cast<size_t>(volume(slab)));
+        within(log.file, [&] {
+            column->requireRank(shape.size());
+            column->read(std::is_floating_point_v<Number> ? column->realType() : column->integerType(), slab,
+                         numbers.data());
+        });
+        copy.fill(slab, numbers.data());
+    });
+}
+
+}  // namespace
+
+void copyValues(const Source& source, const Array& array, const NewObject& capture, const std::string& place,
+                const Job& job) {
+    const std::vector<Buffer> buffers = source.buffers(array, job);
+    if (buffers.empty()) return;
+    const NewObject group = capture.addGroup(place);
+    const ShardNames names(array);
+    // A model or an ordinary HDF5 file stores all copies of a shard once, and so does its snapshot.
+    std::map<std::tuple<std::string, std::string, Box>, std::string> copied;
+    for (const Buffer& buffer : buffers) {
+        const StoredShard shard = names.of(buffer);
+        const auto [first, isNew] =
+            copied.try_emplace({buffer.location.file, buffer.location.member, buffer.box}, shard.name);
+        if (!isNew) {
+            group.addLink(shard.name, first->second);
+            continue;
+        }
+        std::optional<NewObject> dataset;
+        const auto copy = [&](const Box& slab) {
+            const RawBlock block = source.read(array, buffer, movedInto(slab, buffer.box), job);
+            if (!dataset)
+                dataset = group.addDataset(shard.name, block.dtype, shard.shape, block.dtype.name != array.dtype.name);
+            dataset->fill(names.withoutStackedAxes(slab), block.bytes.data());
+            job.checkCancelled();
+        };
+        const Shape shape = shapeOf(buffer.box);
+        forEachSlab(shape, slabElements, copy);
+        if (!dataset) copy(wholeBox(shape));
+    }
+}
+
+void copyLog(const MemoryLog& log, const NewObject& group, const Job& job) {
+    group.setText("source", log.fromAllocator ? "allocator" : "arrays");
+    group.addNumbers("device", log.devices);
+    copyLogColumn<double>(log, "time", {log.rows}, group, job);
+    copyLogColumn<uint64_t>(log, "check", {log.rows}, group, job);
+    for (const char* name : {"current", "peak", "reserved"})
+        copyLogColumn<int64_t>(log, name, {log.rows, std::ssize(log.devices)}, group, job);
+}
+
+}  // namespace shardscope::h5

@@ -1,0 +1,1 @@
+shardscope_library(packing PUBLIC shardscope_snapshot PRIVATE shardscope_hdf5_writing shardscope_functions)
