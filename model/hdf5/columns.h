@@ -42,6 +42,12 @@ private:
     Data firstColumn_;
 };
 
+/// One row of a column whose rows are filled up with -1.
+inline std::span<const int64_t> withoutPadding(std::span<const int64_t> row) {
+    while (!row.empty() && row.back() == -1) row = row.first(row.size() - 1);
+    return row;
+}
+
 /// Moves a column's values into one member of each row.
 template <typename Value, typename Row>
 void fillColumn(std::vector<Row>& rows, Value Row::*member, std::vector<Value> values) {

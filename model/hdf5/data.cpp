@@ -9,6 +9,23 @@
 
 namespace shardscope::h5 {
 
+Texts::Texts(std::string bytes, size_t width, bool spacePadded)
+    : bytes_(std::move(bytes)), width_(width), spacePadded_(spacePadded) {}
+
+Texts::Texts(const std::vector<char*>& strings) {
+    for (const char* text : strings) {
+        starts_.push_back(bytes_.size());
+        bytes_.append(text ? text : "").push_back('\0');
+    }
+}
+
+std::string_view Texts::operator[](size_t index) const {
+    if (width_ == 0) return bytes_.data() + starts_[index];
+    const char* start = bytes_.data() + index * width_;
+    const std::string_view text(start, strnlen(start, width_));
+    return spacePadded_ ? text.substr(0, text.find_last_not_of(' ') + 1) : text;
+}
+
 Data::Data(Handle object, std::string place)
     : object_(std::move(object)), place_(std::move(place)), isAttribute_(H5Iget_type(object_) == H5I_ATTR) {
     type_ = Handle(isAttribute_ ? H5Aget_type(object_) : H5Dget_type(object_));
@@ -114,39 +131,33 @@ std::vector<double> Data::reals() const {
 }
 
 std::vector<std::string> Data::texts() const {
-    if (affordableCount(sizeof(std::string)) == 0) return {};
-    if (H5Tget_class(type_) != H5T_STRING) refuse("it does not hold text");
-    return H5Tis_variable_str(type_) > 0 ? variableTexts() : fixedTexts();
-}
-
-std::vector<std::string> Data::fixedTexts() const {
-    const size_t width = H5Tget_size(type_);
-    const size_t rows = affordableCount(width);
-    std::string bytes(rows * width, '\0');
-    read(type_, bytes.data());
-    const bool spacePadded = H5Tget_strpad(type_) == H5T_STR_SPACEPAD;
-    std::vector<std::string> values;
-    values.reserve(rows);
-    for (size_t row = 0; row < rows; ++row) {
-        const char* start = bytes.data() + row * width;
-        std::string& value = values.emplace_back(start, strnlen(start, width));
-        if (spacePadded) value.erase(value.find_last_not_of(' ') + 1);
-    }
+    const Texts packed = packedTexts();
+    std::vector<std::string> values(packed.size());
+    for (size_t n = 0; n < values.size(); ++n) values[n] = packed[n];
     return values;
 }
 
-std::vector<std::string> Data::variableTexts() const {
+Texts Data::packedTexts() const {
+    if (affordableCount(sizeof(std::string)) == 0) return {};
+    if (H5Tget_class(type_) != H5T_STRING || H5Tget_size(type_) == 0) refuse("it does not hold text");
+    return H5Tis_variable_str(type_) > 0 ? variableTexts() : fixedTexts();
+}
+
+Texts Data::fixedTexts() const {
+    const size_t width = H5Tget_size(type_);
+    std::string bytes(affordableCount(width) * width, '\0');
+    read(type_, bytes.data());
+    return {std::move(bytes), width, H5Tget_strpad(type_) == H5T_STR_SPACEPAD};
+}
+
+Texts Data::variableTexts() const {
     const Handle memoryType(H5Tcopy(H5T_C_S1));
     H5Tset_size(memoryType, H5T_VARIABLE);
     H5Tset_cset(memoryType, H5Tget_cset(type_));
     std::vector<char*> pointers(static_cast<size_t>(count()));
     read(memoryType, static_cast<void*>(pointers.data()));
-    std::vector<std::string> values;
-    values.reserve(pointers.size());
-    for (char* pointer : pointers) {
-        values.emplace_back(pointer ? pointer : "");
-        H5free_memory(pointer);
-    }
+    Texts values(pointers);
+    for (char* pointer : pointers) H5free_memory(pointer);
     return values;
 }
 

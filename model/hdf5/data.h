@@ -8,6 +8,25 @@
 
 namespace shardscope::h5 {
 
+/// Strings in one allocation.
+class Texts {
+public:
+    Texts() = default;
+    /// Each ends at its first NUL, or else after `width` bytes.
+    Texts(std::string bytes, size_t width, bool spacePadded);
+    explicit Texts(const std::vector<char*>& strings);
+
+    bool empty() const { return size() == 0; }
+    size_t size() const { return width_ > 0 ? bytes_.size() / width_ : starts_.size(); }
+    std::string_view operator[](size_t index) const;
+
+private:
+    std::string bytes_;
+    size_t width_ = 0;
+    bool spacePadded_ = false;
+    std::vector<size_t> starts_;  ///< Where lengths vary.
+};
+
 /// A dataset or an attribute, open for reading. Errors name it, and whole reads keep to the limits.
 class Data {
 public:
@@ -30,6 +49,7 @@ public:
     std::vector<int64_t> integers() const;
     std::vector<double> reals() const;
     std::vector<std::string> texts() const;
+    Texts packedTexts() const;
     /// Of a scalar, or an array of one element.
     int64_t integer() const;
     double real() const;
@@ -52,8 +72,8 @@ public:
 private:
     void requireOne() const;
     void checkRead(herr_t status) const;
-    std::vector<std::string> fixedTexts() const;
-    std::vector<std::string> variableTexts() const;
+    Texts fixedTexts() const;
+    Texts variableTexts() const;
 
     Handle object_;
     std::string place_;

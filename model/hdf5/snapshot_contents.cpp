@@ -6,6 +6,7 @@
 #include "model/hdf5/columns.h"
 #include "model/hdf5/json_text.h"
 #include "model/hdf5/snapshot.h"
+#include "model/snapshot/large_vector.h"
 
 namespace shardscope::h5 {
 namespace {
@@ -38,8 +39,7 @@ void readCoordinates(const Columns& table, std::vector<Device>& devices) {
     const std::vector<int64_t> all = table.column("coords", 2).integers();
     const size_t width = all.size() / devices.size();
     for (size_t row = 0; row < devices.size(); ++row) {
-        auto coords = std::span(all).subspan(row * width, width);
-        while (!coords.empty() && coords.back() == -1) coords = coords.first(coords.size() - 1);
+        const auto coords = withoutPadding(std::span(all).subspan(row * width, width));
         devices[row].coords.assign(coords.begin(), coords.end());
     }
 }
@@ -47,7 +47,9 @@ void readCoordinates(const Columns& table, std::vector<Device>& devices) {
 std::vector<Device> readDevices(const Group& root) {
     const Columns table(root.group("devices"), "id", limits::devices, "devices");
     std::vector<DeviceId> ids = readDeviceIds(table.first());
-    std::vector<Device> devices(ids.size());
+    std::vector<Device> devices;
+    reserveLarge(devices, ids.size());
+    devices.resize(ids.size());
     fillColumn(devices, &Device::id, std::move(ids));
     fillColumn(devices, &Device::name, table.column("name").texts());
     fillColumn(devices, &Device::kind, table.optionalTexts("kind"));
@@ -57,8 +59,9 @@ std::vector<Device> readDevices(const Group& root) {
     fillColumn(devices, &Device::memoryPool, table.optionalIntegers("memory_pool"));
     fillColumn(devices, &Device::details, table.optionalTexts("details"));
     readCoordinates(table, devices);
+    const std::string details = table.group().placeOf("details");
     for (Device& device : devices) {
-        within(table.group().placeOf("details"), [&] { requireShallowJson(device.details); });
+        within(details, [&] { requireShallowJson(device.details); });
         device.visible = !saysHidden(device.details);
     }
     return devices;
@@ -168,7 +171,7 @@ std::vector<DeviceId> readDeviceIds(const Data& column) {
     column.requireRank(1);
     std::vector<DeviceId> ids = limitedIntegers(column, limits::devices, "devices");
     std::vector<DeviceId> sorted = ids;
-    std::ranges::sort(sorted);
+    if (!std::ranges::is_sorted(sorted)) std::ranges::sort(sorted);
     if (!sorted.empty() && sorted.front() < 0) column.refuse("the device id {} is negative", sorted.front());
     const auto twice = std::ranges::adjacent_find(sorted);
     if (twice != sorted.end()) column.refuse("device {} is listed twice", *twice);

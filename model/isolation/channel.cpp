@@ -5,11 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 namespace shardscope::isolation {
 namespace {
-
-constexpr size_t bufferBytes = 65'536;
 
 /// The bytes that a call moved; 0 where it should be tried again.
 size_t bytesMoved(ssize_t result) {
@@ -20,9 +19,7 @@ size_t bytesMoved(ssize_t result) {
 
 }  // namespace
 
-Channel::Channel(int socket) : socket_(socket), input_(bufferBytes), output_(bufferBytes) {
-    setp(output_.data(), output_.data() + output_.size());
-}
+Channel::Channel(int socket) : socket_(socket), input_(bufferBytes), output_(bufferBytes) {}
 
 Channel::~Channel() {
     close(socket_);
@@ -36,33 +33,49 @@ void Channel::waitFor(short event) {
     }
 }
 
-bool Channel::hasInput() {
+bool Channel::hasInput() const {
     pollfd request{socket_, POLLIN, 0};
-    return gptr() < egptr() || poll(&request, 1, 0) > 0;
+    return consumed_ < received_ || poll(&request, 1, 0) > 0;
+}
+
+void Channel::sendAll(const char* data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const size_t sent = bytesMoved(send(socket_, data + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT));
+        if (sent == 0) waitFor(POLLOUT);
+        done += sent;
+    }
+}
+
+size_t Channel::receiveSome(char* into, size_t most) {
+    waitFor(POLLIN);
+    return bytesMoved(recv(socket_, into, most, MSG_DONTWAIT));
 }
 
 void Channel::flush() {
-    for (const char* next = pbase(); next < pptr();) {
-        const size_t sent = bytesMoved(send(socket_, next, pptr() - next, MSG_NOSIGNAL | MSG_DONTWAIT));
-        if (sent == 0) waitFor(POLLOUT);
-        next += sent;
-    }
-    setp(output_.data(), output_.data() + output_.size());
+    sendAll(output_.data(), std::exchange(written_, 0));
 }
 
-Channel::int_type Channel::overflow(int_type next) {
+void Channel::writePastBuffer(const char* data, size_t size) {
     flush();
-    return traits_type::eq_int_type(next, traits_type::eof()) ? 0 : sputc(traits_type::to_char_type(next));
+    if (size > bufferBytes) return sendAll(data, size);
+    std::memcpy(output_.data(), data, size);
+    written_ = size;
 }
 
-Channel::int_type Channel::underflow() {
-    size_t received = 0;
-    while (received == 0) {
-        waitFor(POLLIN);
-        received = bytesMoved(recv(socket_, input_.data(), input_.size(), MSG_DONTWAIT));
+void Channel::readPastBuffer(char* into, size_t size) {
+    for (size_t done = 0; done < size;) {
+        if (consumed_ < received_) {
+            const size_t part = std::min(size - done, received_ - consumed_);
+            std::memcpy(into + done, input_.data() + consumed_, part);
+            consumed_ += part;
+            done += part;
+        } else if (size - done > bufferBytes) {
+            done += receiveSome(into + done, size - done);
+        } else {
+            received_ = receiveSome(input_.data(), bufferBytes);
+            consumed_ = 0;
+        }
     }
-    setg(input_.data(), input_.data(), input_.data() + received);
-    return traits_type::to_int_type(input_.front());
 }
 
 }  // namespace shardscope::isolation

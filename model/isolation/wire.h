@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
@@ -8,7 +7,8 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
-#include "model/isolation/channel.h"
+#include "model/isolation/archive.h"
+#include "model/snapshot/large_vector.h"
 #include "model/snapshot/reader.h"
 
 /// How a Reader's calls cross between two processes of the same program.
@@ -61,16 +61,27 @@ concept BulkRecord = std::is_trivially_copyable_v<T> &&
     (std::same_as<T, Range> || std::same_as<T, Extremes> || std::same_as<T, Bucket> || std::same_as<T, MemoryTotals>);
 
 template <BulkRecord T>
-void save(cereal::BinaryOutputArchive& archive, const std::vector<T>& records) {
+void save(isolation::Sender& archive, const std::vector<T>& records) {
     archive(records.size(), cereal::binary_data(records.data(), records.size() * sizeof(T)));
 }
 
 template <BulkRecord T>
-void load(cereal::BinaryInputArchive& archive, std::vector<T>& records) {
+void load(isolation::Receiver& archive, std::vector<T>& records) {
     size_t count = 0;
     archive(count);
+    reserveLarge(records, count);
     records.resize(count);
     archive(cereal::binary_data(records.data(), count * sizeof(T)));
+}
+
+/// Large records are filled as they are made, while they are still in the processor's cache.
+template <typename T>
+requires std::same_as<T, Array> || std::same_as<T, Device>
+void load(isolation::Receiver& archive, std::vector<T>& records) {
+    cereal::size_type count = 0;
+    archive(cereal::make_size_tag(count));
+    reserveLarge(records, count);
+    while (records.size() < count) archive(records.emplace_back());
 }
 
 namespace isolation {
@@ -82,23 +93,16 @@ enum class Reply : uint8_t { Progress, Result, Failure, OutOfMemory, Cancelled }
 
 template <typename... Values>
 void sendMessage(Channel& channel, const Values&... values) {
-    std::ostream stream(&channel);
-    cereal::BinaryOutputArchive archive(stream);
+    Sender archive(channel);
     archive(values...);
     channel.flush();
-}
-
-template <typename... Values>
-void receiveInto(Channel& channel, Values&... values) {
-    std::istream stream(&channel);
-    cereal::BinaryInputArchive archive(stream);
-    archive(values...);
 }
 
 template <typename Value>
 Value receive(Channel& channel) {
     Value value{};
-    receiveInto(channel, value);
+    Receiver archive(channel);
+    archive(value);
     return value;
 }
 
