@@ -1,0 +1,6 @@
+# Built by name, and only where Google Benchmark is installed.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+    add_executable(what_if_bench what_if_bench.cpp)
+    target_link_libraries(what_if_bench PRIVATE shardscope_planning shardscope_comparison benchmark::benchmark_main)
+endif()

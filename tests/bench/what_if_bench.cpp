@@ -1,0 +1,98 @@
+#include <benchmark/benchmark.h>
+
+#include <array>
+
+#include "model/comparison/comparison.h"
+#include "model/notation/parse.h"
+#include "model/planning/prediction.h"
+
+namespace shardscope {
+namespace {
+
+constexpr int64_t arrayCount = 10'000;
+constexpr int64_t modelAxis = 64;
+
+DeviceTablePtr cluster(int64_t count, int64_t perHost) {
+    std::vector<Device> rows;
+    for (DeviceId id = 0; id < count; ++id)
+        rows.push_back({.id = id, .name = fmt::format("gpu:{}", id), .host = fmt::format("node{}", id / perHost)});
+    return std::make_shared<const DeviceTable>(rows);
+}
+
+/// A transformer's parameters, each with a gradient and two moments. `oddSizes` makes that many lengths of the first
+/// axis, nearly all of which no mesh divides.
+InventoryPtr transformer(int64_t devices, int64_t oddSizes) {
+    struct Weight {
+        std::string_view name;
+        Shape shape;
+        std::string_view spec;
+    };
+    const std::array<Weight, 5> weights{{{"attention/qkv", {16'384, 49'152}, "data, model"},
+                                         {"attention/out", {16'384, 16'384}, "model, data"},
+                                         {"mlp/up", {16'384, 65'536}, "data, model"},
+                                         {"mlp/down", {65'536, 16'384}, "model, data"},
+                                         {"norm", {16'384}, "None"}}};
+    const MeshPtr mesh = makeMesh("mesh", {"data", "model"}, {devices / modelAxis, modelAxis});
+    std::vector<ShardingPtr> shardings;
+    shardings.reserve(weights.size());
+    for (const Weight& weight : weights) shardings.push_back(parseSharding(weight.spec, mesh, weight.shape));
+    Capture capture;
+    for (int64_t n = 0; n < arrayCount / 4; ++n) {
+        const Weight& weight = weights.at(n % 5);
+        const int64_t parameter = std::ssize(capture.arrays);
+        for (const std::string_view tree : {"params", "grads", "opt_state/0/mu", "opt_state/0/nu"}) {
+            Array& array = capture.arrays.emplace_back(
+                Array{fmt::format("{}/layer_{}/{}", tree, n / 5, weight.name), {"float32", 32}, weight.shape});
+            array.shape.front() += n / 5 % oddSizes;
+            array.sharding = shardings[n % 5];
+            array.owner = tree == "params" ? -1 : parameter;
+        }
+    }
+    return std::make_shared<const Inventory>(std::move(capture), cluster(devices, 8));
+}
+
+Plan otherMesh(int64_t devices) {
+    return {.mesh = {{"data", devices / 16}, {"model", 16}},
+            .rules = {{"^params/.*/mlp/up$", "P(('data', 'model'), None)"},
+                      {"^params/.*/mlp/down$", "P(None, ('model', 'data'))"},
+                      {"^params/.*norm", "P('model')"}}};
+}
+
+void replan(benchmark::State& state) {
+    const InventoryPtr recorded = transformer(state.range(0), state.range(1));
+    const Plan plan = otherMesh(state.range(0));
+    for ([[maybe_unused]] auto run : state) benchmark::DoNotOptimize(predict(*recorded, plan));
+}
+
+void diff(benchmark::State& state) {
+    const InventoryPtr recorded = transformer(state.range(0), state.range(1));
+    const InventoryPtr planned = predict(*recorded, otherMesh(state.range(0))).inventory;
+    for ([[maybe_unused]] auto run : state) benchmark::DoNotOptimize(compare(recorded, planned));
+}
+
+/// One array of which every device sends a piece to every other: the time should grow as the devices do, not faster.
+void allToAll(benchmark::State& state) {
+    const int64_t devices = state.range(0);
+    const MeshPtr mesh = makeMesh("mesh", {"x", "y"}, {devices / modelAxis, modelAxis});
+    const auto side = [&](std::string_view spec) {
+        Array array{"w", {"float32", 32}, {devices * 3 - 1, devices * 3 - 1}};
+        array.sharding = parseSharding(spec, mesh, array.shape);
+        return std::make_shared<const Inventory>(Capture{.arrays = {array}}, cluster(devices, state.range(1)));
+    };
+    const InventoryPtr rows = side("(y, x), None");
+    const InventoryPtr columns = side("None, (y, x)");
+    for ([[maybe_unused]] auto run : state) benchmark::DoNotOptimize(compare(rows, columns));
+}
+
+BENCHMARK(replan)
+    ->ArgNames({"devices", "sizes"})
+    ->ArgsProduct({{4096, 16'384}, {1, 500}})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(diff)->ArgNames({"devices", "sizes"})->ArgsProduct({{4096, 16'384}, {1, 20}})->Unit(benchmark::kMillisecond);
+BENCHMARK(allToAll)
+    ->ArgNames({"devices", "per_host"})
+    ->ArgsProduct({{1024, 4096, 16'384}, {8, 16'384}})
+    ->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace shardscope
