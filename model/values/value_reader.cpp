@@ -47,6 +47,25 @@ void requireInside(const Box& region, const Shape& shape) {
         fail("{} lies outside the shape {}", boxText(region), shapeText(shape));
 }
 
+void forEachBlockOf(const Box& region, const Job& job, const std::function<void(const Box&)>& take) {
+    if (isEmpty(region)) return;
+    const Shape sizes = blockShape(region);
+    Shape counts(region.size());
+    for (size_t axis = 0; axis < region.size(); ++axis) counts[axis] = ceilDivide(region[axis].size(), sizes[axis]);
+    const auto blocks = static_cast<double>(elementCount(counts));
+    std::vector<int64_t> index(region.size());
+    Box block(region.size());
+    double done = 0;
+    do {
+        job.report(done++ / blocks);
+        for (size_t axis = 0; axis < region.size(); ++axis) {
+            const int64_t start = region[axis].start + index[axis] * sizes[axis];
+            block[axis] = {start, start + std::min(sizes[axis], region[axis].stop - start)};
+        }
+        take(block);
+    } while (nextIndex(index, counts));
+}
+
 ValueReader::ValueReader(const Source& source, const Array& array, ValueChoice choice, const Job& job)
     : source_(source), array_(array), choice_(choice), like_(std::vector<double>()) {
     if (!array.problem.empty()) fail("the values of '{}' cannot be read: {}", array.path, array.problem);
@@ -89,22 +108,7 @@ Values ValueReader::read(const Box& region, const Job& job) const {
 void ValueReader::forEachBlock(const Box& region, const Job& job,
                                const std::function<void(const Box&, Values&&)>& take) const {
     requireInside(region, array_.shape);
-    if (isEmpty(region)) return;
-    const Shape sizes = blockShape(region);
-    Shape counts(region.size());
-    for (size_t axis = 0; axis < region.size(); ++axis) counts[axis] = ceilDivide(region[axis].size(), sizes[axis]);
-    const auto blocks = static_cast<double>(elementCount(counts));
-    std::vector<int64_t> index(region.size());
-    Box block(region.size());
-    double done = 0;
-    do {
-        job.report(done++ / blocks);
-        for (size_t axis = 0; axis < region.size(); ++axis) {
-            const int64_t start = region[axis].start + index[axis] * sizes[axis];
-            block[axis] = {start, start + std::min(sizes[axis], region[axis].stop - start)};
-        }
-        take(block, readBlock(block, job.silent()));
-    } while (nextIndex(index, counts));
+    forEachBlockOf(region, job, [&](const Box& block) { take(block, readBlock(block, job.silent())); });
 }
 
 Numbers ValueReader::readBuffer(const Buffer& buffer, const Box& part, const Job& job) const {
