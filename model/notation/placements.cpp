@@ -86,8 +86,10 @@ std::vector<Placement> scanPlacements(Scanner& scanner, const Shape& shape) {
     for (;;) {
         placements.push_back(scanPlacement(scanner, shape));
         if (!bracketed && !another.matchAt(scanner.text(), scanner.position())) return placements;
-        scanner.take(",");
-        if (bracketed && scanner.peek() == (opening == '(' ? ')' : ']')) return placements;
+        Scanner ahead = scanner;
+        ahead.take(",");
+        if (bracketed && ahead.peek() == (opening == '(' ? ')' : ']')) return placements;
+        scanner = ahead;
         if (scanner.atEnd()) scanner.failExpecting(opening == '(' ? "')'" : "']'");
     }
 }
@@ -182,7 +184,7 @@ ShardingPtr readPlacements(Scanner& scanner, Surroundings& around) {
         if (const auto reduction = placements[axis].reduction)
             form.partial.push_back({static_cast<int>(axis), *reduction});
     }
-    const std::string source = fmt::format("({})", text.at(span));
+    const std::string source = fmt::format("({}{})", text.at(span), placements.size() == 1 ? "," : "");
     for (size_t dim = 0; dim < around.shape.size(); ++dim) {
         const auto order = cutOrder(placements, *form.mesh, dim);
         if (!order) return stridedBoxes(placements, form, around.shape, source);

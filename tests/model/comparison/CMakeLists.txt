@@ -1,0 +1,1 @@
+shardscope_tests(comparison shardscope_comparison)

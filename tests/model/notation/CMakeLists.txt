@@ -1,0 +1,1 @@
+shardscope_tests(notation shardscope_notation)

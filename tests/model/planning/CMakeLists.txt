@@ -1,0 +1,1 @@
+shardscope_tests(planning shardscope_planning)
