@@ -1,1 +1,5 @@
-shardscope_library(packing PUBLIC shardscope_snapshot PRIVATE shardscope_hdf5_writing shardscope_functions)
+find_package(Eigen3 REQUIRED GLOBAL)
+
+shardscope_library(packing
+    PUBLIC shardscope_snapshot
+    PRIVATE shardscope_hdf5_writing shardscope_lookup shardscope_onnx Eigen3::Eigen)

@@ -37,6 +37,11 @@ std::vector<std::string> protectedInputs(const Source& source, const fs::path& t
         return fs::is_directory(file, absent) && liesWithin(target, file);
     };
     if (std::ranges::any_of(snapshot.files, holdsTarget)) inputs.push_back(target.string());
+    // The sources of a virtual dataset are the devices of its file, and are named relative to it.
+    for (const Device& device : *snapshot.devices) {
+        if (fs::path(device.name).filename() != target.filename()) continue;
+        for (const std::string& file : snapshot.files) inputs.push_back(fs::path(file).parent_path() / device.name);
+    }
     return inputs;
 }
 

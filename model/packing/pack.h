@@ -18,7 +18,7 @@ void saveInventory(const InventoryPtr& inventory, const Source* origin, const st
                    const Job& job = {});
 
 /// The `inputs` for writeAtomically(): the source's files, and `target` itself if it is a file inside a checkpoint or a
-/// function map that is open.
+/// function map that is open, or the source of a virtual dataset.
 std::vector<std::string> protectedInputs(const Source& source, const std::filesystem::path& target);
 
 }  // namespace shardscope
