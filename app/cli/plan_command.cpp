@@ -4,6 +4,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/listing.h"
 #include "model/notation/parse.h"
+#include "model/packing/pack.h"
 #include "model/planning/prediction.h"
 
 namespace shardscope::cli {
@@ -14,6 +15,7 @@ struct PlanOptions {
     std::string mesh;
     std::vector<std::string> rules;
     std::string limit;
+    std::string output;
     bool shards = false;
     bool json = false;
 };
@@ -60,6 +62,7 @@ int runPlan(const PlanOptions& options) {
     const InventoryPtr recorded = options.inputs.load(*source);
     const Prediction prediction = within(options.inputs.paths.front(), [&] { return predict(*recorded, plan); });
     warn(prediction.warnings);
+    if (!options.output.empty()) saveInventory(prediction.inventory, source.get(), options.output);
     if (options.json) {
         printJson(predictionJson(source->snapshot(), *recorded, prediction, {.shards = options.shards}));
         return 0;
@@ -88,6 +91,7 @@ Command planCommand() {
                 {{"--mesh", "The new mesh, such as data=4,model=2; the recorded ones by default", &options->mesh},
                  {"--rule", "REGEX=SPEC; the first rule found in a path gives it that spec", &options->rules},
                  {"--limit", "Each device's memory, such as 80GiB; the recorded limits by default", &options->limit},
+                 {"-o,--output", "Save the prediction as a snapshot", &options->output},
                  {"--shards", "List each array's shards", &options->shards},
                  {"--json", "Print JSON", &options->json}}),
             [options] { return runPlan(*options); }};

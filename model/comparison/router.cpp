@@ -131,10 +131,15 @@ void Router::routeHost(Supply& supply, Holdings wanted, size_t bin) {
         withinHostBits_ += bits;
     };
     supply.demand.assign(wanted);
-    supply.demand.forEachOf(stock.cells, [&](uint32_t cell, int64_t elements) {
-        booked(anySender(supply.source, cell, bin), bin) -= elements * supply.bits;
-        bookWithinHost(cell, elements * supply.bits);
-    });
+    if (supply.stocks.size() == 1 && stock.cells.size() == supply.source.cellCount()) {
+        // Everything is on this host, so it is booked to the right senders already.
+        withinHostBits_ += supply.demand.total() * supply.bits;
+    } else {
+        supply.demand.forEachOf(stock.cells, [&](uint32_t cell, int64_t elements) {
+            booked(anySender(supply.source, cell, bin), bin) -= elements * supply.bits;
+            bookWithinHost(cell, elements * supply.bits);
+        });
+    }
     forEachRun(wanted, holdingDevice, [&](Holdings ofDevice) {
         supply.demand.assign(ofDevice);
         findCellsOf(supply.source, ofDevice.front().device, supply.ownCells);

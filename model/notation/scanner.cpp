@@ -101,8 +101,9 @@ int64_t Scanner::integer(std::string_view what) {
     }
     if (length + 1 < text.size() && text[length] == '.' && isDecimal(text[length + 1])) failExpecting(what);
     position_ = start + length;
-    if (digits.size() == 3 && digits.front() == '0' && start > 0 && text_->clean()[start - 1] == ',') {
-        text_->failAt(since(start), fmt::format("',{}' looks like part of a larger number; write numbers without "
+    const bool followsDigits = start > 1 && isDecimal(text_->clean()[start - 2]);
+    if (followsDigits && digits.size() == 3 && digits.front() == '0') {
+        text_->failAt(since(start), fmt::format("'{}' looks like part of a larger number; write numbers without "
                                                 "thousands separators",
                                                 digits));
     }

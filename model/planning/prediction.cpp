@@ -93,7 +93,12 @@ void findUneven(Prediction& prediction) {
 
 Prediction predict(const Inventory& recorded, const Plan& plan, const Job& job) {
     const Capture& from = recorded.capture();
-    Capture capture{.info = from.info, .arrays = from.arrays, .optimizers = from.optimizers, .bindings = from.bindings};
+    Capture capture{.info = from.info,
+                    .arrays = from.arrays,
+                    .optimizers = from.optimizers,
+                    .lookups = from.lookups,
+                    .bindings = from.bindings};
+    capture.info.name += capture.info.name.empty() ? "plan" : " (plan)";
     for (Array& array : capture.arrays) {
         array.values.clear();
         array.problem.clear();

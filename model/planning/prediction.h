@@ -31,7 +31,8 @@ struct UnevenAxis {
 };
 
 struct Prediction {
-    /// Row for row the recorded arrays, without stats or values. Its devices carry the plan's memory limit.
+    /// Row for row the recorded arrays, without stats or values. Its devices carry the plan's memory limit, and
+    /// its capture's name ends in `(plan)`, which marks it in figures and once saved.
     InventoryPtr inventory;
     std::vector<SpecOrigin> origins;   ///< Per array.
     std::vector<int64_t> ruleMatches;  ///< Per rule, the arrays that it gave their spec.

@@ -288,6 +288,7 @@ TEST(Parse, FaultsInTheOtherTextsArePointedAt) {
     expectFault({"P()", "", "", "d=2"}, TextField::Shape, "", "a shape is needed");
     expectFault({"P()", "8,-2", "", "d=2"}, TextField::Shape, "-2", "negative");
     expectFault({"P()", "8,1.5", "", "d=2"}, TextField::Shape, "1.5", "whole number");
+    expectFault({"P()", "1\u202F024", "", "d=2"}, TextField::Shape, "024", "thousands");
     expectFault({"P()", "1,024", "", "d=2"}, TextField::Shape, "024", "thousands");
     expectFault({"P()", "9999999999,9999999998", "", "d=2"}, TextField::Shape, "9999999998", "limit");
     expectFault({"P()", "8", "flaot32", "d=2"}, TextField::Dtype, "flaot32", "not a known dtype");
