@@ -49,13 +49,13 @@ public:
         }
     }
 
-    /// Of several, the one whose root starts most like the state's; -1 if that does not decide.
+    /// Of several, the one whose root shares the most levels with the state's; -1 if that does not decide.
     int64_t find(std::string_view tail, std::string_view stateRoot) const {
         int64_t best = -1;
         int64_t mostShared = -1;
         for (auto [entry, end] = rows_.equal_range(tail); entry != end; ++entry) {
             const std::string_view root = roots_.at(entry->second);
-            const int64_t shared = std::ranges::mismatch(root, stateRoot).in1 - root.begin();
+            const int64_t shared = std::count(root.begin(), std::ranges::mismatch(root, stateRoot).in1, '/');
             if (shared >= mostShared) best = shared > mostShared ? static_cast<int64_t>(entry->second) : -1;
             mostShared = std::max(mostShared, shared);
         }

@@ -1,0 +1,1 @@
+shardscope_tests(packing shardscope_packing shardscope_hdf5_writing shardscope_loading shardscope_values)
