@@ -1,5 +1,7 @@
 #include "model/hdf5/writing/value_copy.h"
 
+#include <set>
+
 #include "model/hdf5/group.h"
 #include "model/sharding/layout.h"
 
@@ -10,6 +12,7 @@ constexpr int64_t slabElements = int64_t{2} << 20;
 
 struct StoredShard {
     std::string name;
+    Box box;
     Shape shape;
 };
 
@@ -22,17 +25,24 @@ public:
         for (const auto& [holder, tile] : layout.shards()) {
             const BoxView box = layout.box(tile);
             const std::string suffix = holder.ordinal == 0 ? "" : fmt::format(".{}", holder.ordinal);
-            shards_[{holder.device, Box(box.begin(), box.end())}] = {std::to_string(holder.device) + suffix,
-                                                                     layout.shardShape(tile)};
+            const Box own(box.begin(), box.end());
+            shards_[{holder.device, own}] = {std::to_string(holder.device) + suffix, own, layout.shardShape(tile)};
         }
         for (size_t axis = 0; axis < layout.rank(); ++axis) stacked_.push_back(layout.isStacked(axis));
     }
 
-    StoredShard of(const Buffer& buffer) const {
-        if (!placed_) return {std::to_string(buffer.device), shapeOf(buffer.box)};
-        const auto found = shards_.find({buffer.device, buffer.box});
-        if (found == shards_.end()) fail("device {} has values for a box that is none of its shards", buffer.device);
-        return found->second;
+    /// Mostly one, but a chunked dataset is one buffer with a shard for each chunk.
+    std::vector<StoredShard> in(const Buffer& buffer) const {
+        if (!placed_) return {{std::to_string(buffer.device), buffer.box, shapeOf(buffer.box)}};
+        if (const auto same = shards_.find({buffer.device, buffer.box}); same != shards_.end()) return {same->second};
+        std::vector<StoredShard> inside;
+        for (auto entry = shards_.lower_bound({buffer.device, {}});
+             entry != shards_.end() && entry->first.first == buffer.device; ++entry) {
+            if (intersection(entry->second.box, buffer.box) == entry->second.box) inside.push_back(entry->second);
+        }
+        if (inside.empty() && !isEmpty(buffer.box))
+            fail("device {} has values for a box that is none of its shards", buffer.device);
+        return inside;
     }
 
     Box withoutStackedAxes(const Box& box) const {
@@ -86,25 +96,30 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
     const ShardNames names(array);
     // A model or an ordinary HDF5 file stores all copies of a shard once, and so does its snapshot.
     std::map<std::tuple<std::string, std::string, Box>, std::string> copied;
-    for (const Buffer& buffer : buffers) {
-        const StoredShard shard = names.of(buffer);
-        const auto [first, isNew] =
-            copied.try_emplace({buffer.location.file, buffer.location.member, buffer.box}, shard.name);
-        if (!isNew) {
-            group.addLink(shard.name, first->second);
-            continue;
-        }
+    const auto copyShard = [&](const Buffer& buffer, const StoredShard& shard) {
         std::optional<NewObject> dataset;
         const auto copy = [&](const Box& slab) {
-            const RawBlock block = source.read(array, buffer, movedInto(slab, buffer.box), job);
+            job.checkCancelled();
+            const RawBlock block = source.read(array, buffer, movedInto(slab, shard.box), job);
             if (!dataset)
                 dataset = group.addDataset(shard.name, block.dtype, shard.shape, block.dtype.name != array.dtype.name);
             dataset->fill(names.withoutStackedAxes(slab), block.bytes.data());
-            job.checkCancelled();
         };
-        const Shape shape = shapeOf(buffer.box);
-        forEachSlab(shape, slabElements, copy);
-        if (!dataset) copy(wholeBox(shape));
+        forEachSlab(shapeOf(shard.box), slabElements, copy);
+        if (!dataset) copy(wholeBox(shapeOf(shard.box)));
+    };
+    std::set<std::string> written;
+    for (const Buffer& buffer : buffers) {
+        for (const StoredShard& shard : names.in(buffer)) {
+            if (!written.insert(shard.name).second) continue;
+            const auto [first, isNew] =
+                copied.try_emplace({buffer.location.file, buffer.location.member, shard.box}, shard.name);
+            if (isNew) {
+                copyShard(buffer, shard);
+            } else {
+                group.addLink(shard.name, first->second);
+            }
+        }
     }
 }
 

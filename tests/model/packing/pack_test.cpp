@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <array>
 #include <csignal>
 #include <numeric>
 
@@ -156,6 +157,48 @@ TEST_F(Pack, AnOrdinaryFileKeepsItsValuesAndSaysWhatIsLeftOut) {
     ASSERT_EQ(block.bytes.size(), large.size() * 8);
     EXPECT_EQ(std::memcmp(block.bytes.data(), large.data(), block.bytes.size()), 0);
     EXPECT_EQ(inventory->arrays().at(1).typeLabel(), "string[2]");
+}
+
+/// `chunked` holds 0 … 11 in chunks of 2 × 3, and `virtual` has two copies of it, the second from an absent file.
+void writeChunkedAndVirtual(const std::string& path, const std::string& sourcePath) {
+    const h5::Lock lock;
+    const std::array<hsize_t, 2> shape{3, 4};
+    const std::array<hsize_t, 2> doubled{6, 4};
+    const h5::Handle space(H5Screate_simple(2, shape.data(), nullptr));
+    const h5::Handle whole(H5Screate_simple(2, doubled.data(), nullptr));
+    const h5::Handle chunked(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_chunk(chunked, 2, std::array<hsize_t, 2>{2, 3}.data());
+    const h5::Handle mapped(H5Pcreate(H5P_DATASET_CREATE));
+    for (const hsize_t row : {0, 3}) {
+        H5Sselect_hyperslab(whole, H5S_SELECT_SET, std::array<hsize_t, 2>{row, 0}.data(), nullptr, shape.data(),
+                            nullptr);
+        H5Pset_virtual(mapped, whole, row == 0 ? fs::path(sourcePath).filename().c_str() : "absent.h5", "chunked",
+                       space);
+    }
+    const auto create = [](const std::string& file, const char* name, hid_t extent, hid_t properties) {
+        const h5::Handle root(H5Fcreate(file.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+        return h5::Handle(H5Dcreate2(root, name, H5T_STD_I16BE, extent, H5P_DEFAULT, properties, H5P_DEFAULT));
+    };
+    std::array<int, 12> numbers{};
+    std::iota(numbers.begin(), numbers.end(), 0);
+    H5Dwrite(create(sourcePath, "chunked", space, chunked), H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+             numbers.data());
+    create(path, "virtual", whole, mapped);
+}
+
+TEST_F(Pack, ChunksAndVirtualSourcesStayShards) {
+    writeChunkedAndVirtual(inputs / "virtual.h5", inputs / "chunked.h5");
+    for (const char* name : {"chunked.h5", "virtual.h5"}) {
+        const SourcePtr before = openDirectly(inputs / name);
+        const SourcePtr after = packed(*before);
+        const Array original = loadCapture(*before, "")->arrays().at(0);
+        const Array copy = loadCapture(*after, "")->arrays().at(0);
+        EXPECT_EQ(shardsText(copy), shardsText(original));
+        EXPECT_EQ(valuesText(*after, copy), valuesText(*before, original));
+        EXPECT_THAT(valuesText(*after, copy), ::testing::StartsWith("0 1 2 3 4 5 6 7 8 9 10 11 "));
+    }
+    EXPECT_THAT([&] { pack(*openDirectly(inputs / "virtual.h5"), inputs / "chunked.h5"); },
+                failsWith("one of the inputs"));
 }
 
 TEST_F(Pack, NeverReplacesAnInput) {
