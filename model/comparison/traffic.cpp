@@ -233,8 +233,8 @@ Table trafficTable(const Traffic& traffic) {
 }
 
 std::string trafficText(const Traffic& traffic) {
-    if (traffic.movedBytes == 0) return "Nothing would move.";
-    std::string text = bytesText(traffic.movedBytes) + " would move";
+    if (traffic.movedBytes == 0) return "Resharding would move nothing.";
+    std::string text = "Resharding would move " + bytesText(traffic.movedBytes);
     text += traffic.withinHostBytes < 0
                 ? ", between devices whose hosts are not all known"
                 : fmt::format(": {} within hosts and {} across hosts", bytesText(traffic.withinHostBytes),

@@ -9,6 +9,7 @@
 #include "model/notation/array_type.h"
 #include "model/notation/meshes.h"
 #include "model/notation/spellings.h"
+#include "model/sharding/pieces.h"
 
 namespace shardscope {
 namespace notation {
@@ -64,7 +65,7 @@ FoundSharding findSharding(const PastedText& text) {
     if (!found || shortPartial.matchAt(text, found->start)) found = earliestOpening(shortOpenings, text, 0);
     if (found) return *found;
 
-    static const Pattern notAList(R"([^\w\s\x80-\xFF,;'"()\[\]*?.\\-]|\w\(|\w[ \t]+\w+[ \t]+\w)");
+    static const Pattern notAList(R"([^\w\s\x80-\xFF,;'"()\[\]*?.\\-]|\w+\(|\w+[ \t]+\w+[ \t]+\w+)");
     if (const auto stray = notAList.find(text);
         stray && !Scanner(text).atQuote() && text.clean().find_first_of("'\"") > stray->start) {
         text.failAt(*stray,
@@ -121,6 +122,20 @@ Array typedArray(const LayoutText& given, const PastedText& sharding, size_t anc
     return {.path = "array", .dtype = type.dtype.value_or(Dtype{"float32", 32}), .shape = *type.shape};
 }
 
+/// Once XLA has partitioned a module, an instruction has one device's shape but keeps the whole array's sharding.
+void undoPartitioning(const PastedText& text, Array& array, std::vector<std::string>& notes) {
+    static const Pattern partitioned(R"(\bis_scheduled=true|\bENTRY\s+%?[\w.-]*_spmd\b)");
+    const MeshSharding* form = array.sharding->onMesh();
+    if (!form || !partitioned.isIn(text.clean())) return;
+    const Shape shard = array.shape;
+    const Shape counts = tileCounts(*form, shard.size());
+    for (size_t axis = 0; axis < shard.size(); ++axis) array.shape[axis] = checkedMultiply(shard[axis], counts[axis]);
+    if (array.shape == shard) return;
+    notes.push_back(
+        fmt::format("the module is partitioned already, so {} is taken as one shard of {}, padding included",
+                    shapeText(shard), shapeText(array.shape)));
+}
+
 DeviceTablePtr layoutDevices(const Surroundings& around) {
     std::vector<DeviceId> ids(static_cast<size_t>(std::max<int64_t>(around.deviceCount, 0)));
     std::iota(ids.begin(), ids.end(), 0);
@@ -152,6 +167,8 @@ InventoryPtr parseLayout(const LayoutText& text) {
     around.shape = array.shape;
     const auto [sharding, end] = notation::readSharding(pasted, found, around);
     array.sharding = sharding;
+    if (notation::PastedText(text.shape, TextField::Shape).isBlank())
+        notation::undoPartitioning(pasted, array, around.notes);
     if (const auto next = notation::findUnmistakable(pasted, end)) {
         around.notes.push_back(fmt::format("only the first sharding is shown; there is another at {}",
                                            placeText(text.sharding, pasted.originalOffset(next->start))));

@@ -106,7 +106,10 @@ std::optional<std::vector<int>> cutOrder(const std::vector<Placement>& placement
         if (pieces != placements[axis].splitFactor && mesh.axisSizes[axis] > 1) return std::nullopt;
         order.insert(place, axis);
     }
-    std::ranges::stable_sort(order, {}, [&](int axis) { return placements[axis].order; });
+    // PyTorch leaves strided placements unnumbered, and then the numbers of the others add nothing.
+    const auto turn = [&](int axis) { return placements[axis].order; };
+    if (std::ranges::all_of(order, [&](int axis) { return turn(axis).has_value(); }))
+        std::ranges::stable_sort(order, {}, turn);
     return order;
 }
 

@@ -214,6 +214,17 @@ ENTRY %main (a: s8[3]) -> f32[2] {
         "f32[4,8] P(None, x) on x=8");
 }
 
+TEST(Parse, APartitionedModuleHasTheShapesOfShards) {
+    // JAX 0.10.2 compiles a bf16[8,16] argument so.
+    const std::string parameter =
+        "\n  %param = bf16[4,8]{1,0} parameter(0), sharding={devices=[2,2,2]<=[8] last_tile_dim_replicate}";
+    for (const std::string heading : {"HloModule f, is_scheduled=true, num_partitions=8", "ENTRY %main.0_spmd () {"}) {
+        EXPECT_THAT(summary({heading + parameter}), HasSubstr("bf16[8,16]"));
+        EXPECT_THAT(notesOf({heading + parameter}), HasSubstr("one shard"));
+        EXPECT_THAT(summary({heading + parameter, "7,16"}), HasSubstr("bf16[7,16]"));
+    }
+}
+
 TEST(Parse, Shardy) {
     EXPECT_EQ(boxesOn({R"(sdy.mesh @m = <["x"=4], device_ids=[3, 0, 1, 2]> <@m, [{"x", ?}p1]>)", "8"}, 3), "[0:2]");
     EXPECT_EQ(summary({R"(<mesh<["x"=2, "y"=2, "z"=2]>, [{"x"}], replicated={"y"}, unreduced={"z"}>)", "8"}),
@@ -240,6 +251,7 @@ TEST(Parse, Placements) {
     EXPECT_EQ(summary({"(_StridedShard(dim=0, sf=3), Shard(dim=0))", "6", "", "dp=2,tp=3"}),
               "f32[6] P((tp, dp)) on dp=2, tp=3");
     EXPECT_EQ(summary({"S(0)[1]S(0)[0]", "6", "", "dp=2,tp=3"}), "f32[6] P((tp, dp)) on dp=2, tp=3");
+    EXPECT_EQ(summary({"Spec(f16[6, 2](_S(0, 3)S(0)[0]))", "", "", "dp=2,tp=3"}), "f16[6,2] P((tp, dp)) on dp=2, tp=3");
     EXPECT_EQ(summary({"(P(max), S(0))", "6", "", "dp=2,tp=3"}), "f32[6] P(tp) max dp on dp=2, tp=3");
     EXPECT_EQ(summary({"[Partial(), Partial('avg')]", "6", "", "dp=2,tp=3"}), "f32[6] P() Σ dp avg tp on dp=2, tp=3");
     // PyTorch leaves rank 0 with the rows {0, 1, 3} of 5.
@@ -261,6 +273,7 @@ TEST(Parse, FaultsInAShardingArePointedAt) {
     expect("P('data']", "]", "expected ')'");
     expect("x P(None, None, None) y", "P(None, None, None)", "rank 2");
     expect(" ", "", "empty");
+    expect("PartitonSpec('data')", "PartitonSpec(", "not a sharding");
     expect("{devices=[2,4]0,1,2,...}", "...", "cut short");
     expect("{devices=[2,4]0,1,2}", "{devices=[2,4]0,1,2}", "need 8 devices");
     expect("{devices=[2,4]<=[2,4]T(1,1)}", "{devices=[2,4]<=[2,4]T(1,1)}", "permutation");
