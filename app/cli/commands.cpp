@@ -10,6 +10,7 @@ std::vector<Command> textCommands(const FigureOutput& figure) {
         inspectCommand(), memoryCommand(),
 
         // Judging
+        checkCommand(), optimizerCommand(), lookupCommand(),
 
         // Trying
         layoutCommand(figure), planCommand(), diffCommand(),

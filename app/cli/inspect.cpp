@@ -3,6 +3,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/inputs.h"
 #include "app/cli/listing.h"
+#include "app/cli/value_listing.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
 
@@ -13,6 +14,7 @@ struct InspectOptions {
     Inputs inputs;
     std::string array;
     bool shards = false;
+    ValueListing values;
     bool json = false;
 };
 
@@ -52,11 +54,15 @@ int inspect(const InspectOptions& options) {
     if (!options.array.empty()) {
         listing.onlyArray = within(options.inputs.paths.front(), [&] { return inventory->require(options.array); });
     }
+    const auto values = options.values.read(*source, *inventory, listing.onlyArray);
     if (options.json) {
-        printJson(inspectionJson(source->snapshot(), *inventory, listing));
+        Json json = inspectionJson(source->snapshot(), *inventory, listing);
+        addValuesJson(json["arrays"], values);
+        printJson(json);
     } else {
         printHeading(source->snapshot(), *inventory);
         printListing(*inventory, listing);
+        printValues(values);
     }
     return 0;
 }
@@ -68,9 +74,13 @@ Command inspectCommand() {
     return {"inspect",
             "List a capture's devices, arrays and shards",
             {"state.h5", "runs/a --array params/embed --shards --json"},
-            options->inputs.flags({{"--array", "Only the array with this path", &options->array},
-                                   {"--shards", "List each array's shards", &options->shards},
-                                   {"--json", "Print JSON", &options->json}}),
+            options->inputs.flags(
+                {{"--array", "Only the array with this path", &options->array},
+                 {"--shards", "List each array's shards", &options->shards},
+                 {"--values", "List each array's values, with pending reductions carried out", &options->values.wanted},
+                 {"--device", "With --values: only what this device holds; -1 is all", &options->values.device},
+                 {"--spread", "With --values: how far the copies of each element lie apart", &options->values.spread},
+                 {"--json", "Print JSON", &options->json}}),
             [options] { return inspect(*options); }};
 }
 

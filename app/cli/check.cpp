@@ -1,0 +1,138 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/csv_output.h"
+#include "app/cli/inputs.h"
+#include "model/analysis/findings.h"
+#include "model/analysis/value_stats.h"
+#include "model/core/error.h"
+
+namespace shardscope::cli {
+namespace {
+
+constexpr double mebibyte = 1 << 20;
+
+struct CheckOptions {
+    Inputs inputs;
+    std::string failOn = "error";
+    double replicatedMib = static_cast<double>(Thresholds().replicatedBytes) / mebibyte;
+    double imbalanceRatio = Thresholds().imbalanceRatio;
+    double imbalanceMib = static_cast<double>(Thresholds().imbalanceBytes) / mebibyte;
+    double growthMib = static_cast<double>(Thresholds().growthBytes) / mebibyte;
+    double nearLimitPercent = Thresholds().nearLimitShare * 100;
+    bool allValues = false;
+    bool json = false;
+    bool csv = false;
+};
+
+double atLeast(double least, double value, std::string_view flag) {
+    if (std::isnan(value) || value < least) fail("{}: {} is not {} or more", flag, value, least);
+    return value;
+}
+
+Thresholds thresholdsOf(const CheckOptions& options) {
+    const auto bytes = [](double mib, std::string_view flag) {
+        return static_cast<int64_t>(std::min(std::ceil(atLeast(0, mib, flag) * mebibyte), 0x1p62));
+    };
+    return {bytes(options.replicatedMib, "--replicated-mib"), atLeast(1, options.imbalanceRatio, "--imbalance-ratio"),
+            bytes(options.imbalanceMib, "--imbalance-mib"), bytes(options.growthMib, "--growth-mib"),
+            atLeast(0, options.nearLimitPercent, "--near-limit-percent") / 100};
+}
+
+Json findingJson(FindingKind kind, std::string message, int64_t bytes) {
+    Json entry = Json::object();
+    entry["kind"] = kindName(kind);
+    entry["severity"] = severityName(severityOf(kind));
+    entry["message"] = std::move(message);
+    if (bytes >= 0) entry["bytes"] = bytes;
+    return entry;
+}
+
+/// Scripts get every array and device in `findings`; `groups` is the folded list that people see.
+Json findingsJson(const Findings& findings, const Inventory& inventory) {
+    Json all = Json::array();
+    Json groups = Json::array();
+    for (const Finding& finding : findings.ranked) {
+        for (const Occurrence& one : finding.occurrences) {
+            Json& entry = all.emplace_back(findingJson(one.kind, messageOf(one, inventory), one.bytes));
+            if (one.array) entry["array"] = inventory.arrays()[*one.array].path;
+            if (one.device) entry["device"] = *one.device;
+            if (one.time) entry["time"] = *one.time;
+            entry["group"] = groups.size();
+        }
+        groups.emplace_back(findingJson(finding.kind, finding.message, finding.bytes))["subject"] = finding.subject;
+    }
+    Json json = Json::object();
+    json["findings"] = std::move(all);
+    json["groups"] = std::move(groups);
+    json["unjudged"] = findings.unjudged;
+    return json;
+}
+
+void printFindings(const Findings& findings, const Snapshot& snapshot, const Inventory& inventory) {
+    if (!findings.ranked.empty()) {
+        printTable(findingsTable(findings));
+        printLine();
+    }
+    const std::string& capture = inventory.capture().info.name;
+    printLine(fmt::format("{} in {}{}.", findings.summary(), snapshot.title,
+                          capture.empty() ? "" : fmt::format(", capture '{}'", capture)));
+    for (const std::string& sentence : findings.unjudged) printLine(sentence);
+}
+
+bool failsOn(std::string_view name, std::optional<Severity> worst) {
+    for (const Severity severity : {Severity::Note, Severity::Warning, Severity::Error}) {
+        if (name == severityName(severity)) return worst >= severity;
+    }
+    return false;
+}
+
+int check(const CheckOptions& options) {
+    requireOneFormat(options.json, options.csv);
+    const Thresholds thresholds = thresholdsOf(options);
+    const SourcePtr source = options.inputs.open();
+    const Snapshot& snapshot = source->snapshot();
+    const InventoryPtr inventory = options.inputs.load(*source);
+    const Timeline timeline = source->timeline(overviewQuery(snapshot.logs), {});
+    warn(timeline.warnings());
+    const auto measured = statsFromValues(*source, *inventory, options.allValues ? INT64_MAX : defaultValueBudget);
+    const Findings findings = judge(*inventory, {&snapshot, &timeline, measured}, thresholds);
+    if (options.json) {
+        printJson(findingsJson(findings, *inventory));
+    } else if (options.csv) {
+        printCsv(occurrencesTable(findings, *inventory));
+    } else {
+        printFindings(findings, snapshot, *inventory);
+    }
+    return failsOn(options.failOn, findings.worst()) ? 1 : 0;
+}
+
+}  // namespace
+
+Command checkCommand() {
+    const auto options = std::make_shared<CheckOptions>();
+    return {
+        "check",
+        "Find what is wrong with a run, ranked by the bytes at stake",
+        {"runs/a", "runs/a --fail-on warning --replicated-mib 64 --json"},
+        options->inputs.flags({
+            {"--fail-on",
+             "Exit with status 1 at this severity or above",
+             &options->failOn,
+             false,
+             {"error", "warning", "note", "never"}},
+            {"--replicated-mib", "The smallest shard whose copies are reported", &options->replicatedMib},
+            {"--imbalance-ratio", "Report a device that holds over this times the median", &options->imbalanceRatio},
+            {"--imbalance-mib", "… and at least this much more", &options->imbalanceMib},
+            {"--growth-mib", "The least rise of a device's memory floor that is reported", &options->growthMib},
+            {"--near-limit-percent", "Report a peak at this share of the device's limit", &options->nearLimitPercent},
+            {"--all-values", "Where stats are lacking, read all recorded values, however many", &options->allValues},
+            {"--json", "Print JSON, with every array and device", &options->json},
+            {"--csv", "Print CSV, with every array and device", &options->csv},
+        }),
+        [options] { return check(*options); }};
+}
+
+}  // namespace shardscope::cli

@@ -1,0 +1,156 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/csv_output.h"
+#include "app/cli/inputs.h"
+#include "app/cli/value_listing.h"
+#include "model/core/limits.h"
+#include "model/core/wording.h"
+#include "model/lookup/pooling.h"
+#include "model/lookup/reads.h"
+
+namespace shardscope::cli {
+namespace {
+
+struct LookupOptions {
+    Inputs inputs;
+    std::string name;
+    int64_t bag = -1;
+    int64_t hot = 10;
+    bool json = false;
+    bool csv = false;
+};
+
+/// All the bags of a lookup, or the chosen one, worked out.
+struct LookupAnswer {
+    LookupAnswer(const Source& from, const Inventory& inventory, const Bags& checked, const LookupOptions& options)
+        : source(from),
+          bags(checked),
+          table(inventory.arrays()[bags.table]),
+          which(options.bag < 0 ? Range{0, static_cast<int64_t>(bags.count())}
+                                : Range{options.bag, checkedAdd(options.bag, 1)}),
+          reads(options.bag < 0 ? Reads(bags) : Reads(bags, static_cast<size_t>(options.bag))),
+          hot(reads.hottest(static_cast<size_t>(options.hot))) {
+        if (!table.sharding) return;
+        layout.emplace(*table.sharding, table.shape);
+        load = readLoad(reads, *layout);
+    }
+
+    /// Nothing where none of the table's values was recorded.
+    std::optional<Values> output(Range some) const {
+        const ValueReader reader(source, table);
+        if (reader.buffers().empty()) return std::nullopt;
+        limits::require(checkedMultiply(some.size(), std::max<int64_t>(bags.width, 1)), limits::printedValues,
+                        "values of output (choose one bag with --bag)");
+        return pooledOutput(bags, some, reader);
+    }
+
+    const Source& source;
+    const Bags& bags;
+    const Array& table;
+    Range which;
+    Reads reads;
+    std::vector<RowReads> hot;
+    std::optional<Layout> layout;
+    ReadLoad load;
+};
+
+Json lookupJson(const LookupAnswer& answer) {
+    Json json = Json::object();
+    json["name"] = answer.bags.lookup.name;
+    json["table"] = answer.table.path;
+    json["mode"] = modeName(answer.bags.lookup.mode);
+    json["bags"] = answer.which.size();
+    json["rows_read"] = answer.reads.total();
+    json["distinct_rows"] = answer.reads.distinctRows();
+    json["padding"] = answer.reads.padding();
+    json["imbalance"] = answer.load.imbalance ? Json(*answer.load.imbalance) : Json();
+    json["devices"] = answer.layout ? Json::array() : Json();
+    for (const DeviceReads& device : answer.load.devices) {
+        json["devices"].push_back(
+            {{"id", device.device}, {"rows_held", device.rowsHeld}, {"rows_read", device.rowsRead}});
+    }
+    json["hot_rows"] = Json::array();
+    for (const RowReads& row : answer.hot) json["hot_rows"].push_back({{"row", row.row}, {"reads", row.reads}});
+    const std::optional<Values> output = answer.output(answer.which);
+    Json& rows = json["output"] = output ? Json::array() : Json();
+    for (int64_t bag = 0; output && bag < answer.which.size(); ++bag) {
+        rows.push_back(valuesJson(*output, {bag * answer.bags.width, (bag + 1) * answer.bags.width}));
+    }
+    return json;
+}
+
+void printOutput(const LookupAnswer& answer) {
+    constexpr int64_t mostValues = 128;
+    const int64_t width = answer.bags.width;
+    const int64_t shown = std::min(answer.which.size(), std::max<int64_t>(mostValues / std::max<int64_t>(width, 8), 1));
+    const std::optional<Values> output = answer.output({answer.which.start, answer.which.start + shown});
+    if (!output) return printLine("The table's values were not recorded, so there is no output.");
+    if (output->size() == 0) return printLine("The output is empty.");
+    const bool isOne = answer.which.size() == 1;
+    printLine(shown < answer.which.size() ? fmt::format("Output of the first {}", countText(shown, "bag")) : "Output");
+    printTable(valuesTable(*output, isOne ? Shape{width} : Shape{shown, width}, answer.table.dtype));
+}
+
+void printLookup(const LookupAnswer& answer, bool oneBag) {
+    const Lookup& lookup = answer.bags.lookup;
+    const Reads& reads = answer.reads;
+    printLine(fmt::format("{}: {} over {} {}, {}", lookup.name, modeName(lookup.mode), lookup.table,
+                          answer.table.typeLabel(),
+                          answer.layout ? tableSplitText(*answer.layout) : "of unspecified sharding"));
+    printLine(fmt::format("{}: {} of {}{}",
+                          oneBag ? fmt::format("Bag {}", answer.which.start) : countText(answer.which.size(), "bag"),
+                          countText(reads.total(), "read"), countText(reads.distinctRows(), "distinct row"),
+                          reads.padding() > 0 ? fmt::format(", and {} of padding", countText(reads.padding())) : ""));
+    if (answer.load.busiest && answer.load.imbalance) {
+        printLine(fmt::format("The busiest device, {}, serves {:.2f} times the mean", *answer.load.busiest,
+                              *answer.load.imbalance));
+    }
+    printLine();
+    for (const Table& table : {readLoadTable(answer.load, reads),
+                               rowReadsTable(answer.hot, reads, answer.layout ? &*answer.layout : nullptr)}) {
+        if (table.rows.empty()) continue;
+        printTable(table);
+        printLine();
+    }
+    printOutput(answer);
+}
+
+int showLookup(const LookupOptions& options) {
+    requireOneFormat(options.json, options.csv);
+    if (options.bag < -1) fail("--bag: {} is negative", options.bag);
+    if (options.hot < 0) fail("--hot: {} is negative", options.hot);
+    const SourcePtr source = options.inputs.open();
+    const InventoryPtr inventory = options.inputs.load(*source);
+    const Lookup lookup =
+        within(options.inputs.paths.front(), [&] { return requireLookup(inventory->capture(), options.name); });
+    const Bags bags = loadBags(*source, *inventory, lookup);
+    const LookupAnswer answer(*source, *inventory, bags, options);
+    if (options.json) {
+        printJson(lookupJson(answer));
+    } else if (options.csv) {
+        printCsv(readLoadTable(answer.load, answer.reads));
+    } else {
+        printLookup(answer, options.bag >= 0);
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command lookupCommand() {
+    const auto options = std::make_shared<LookupOptions>();
+    return {"lookup",
+            "Show which rows and devices an embedding bag reads, and its output",
+            {"runs/a --name clicks", "runs/a --name clicks --bag 3 --json"},
+            options->inputs.flags({
+                {"--name", "The lookup's name; not needed where there is only one", &options->name},
+                {"--bag", "Only this bag, counted from 0; -1 is all", &options->bag},
+                {"--hot", "How many of the most read rows to list", &options->hot},
+                {"--json", "Print JSON", &options->json},
+                {"--csv", "Print the rows read per device as CSV", &options->csv},
+            }),
+            [options] { return showLookup(*options); }};
+}
+
+}  // namespace shardscope::cli

@@ -1,0 +1,130 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/csv_output.h"
+#include "app/cli/inputs.h"
+#include "model/analysis/optimizer_state.h"
+#include "model/core/error.h"
+#include "model/core/wording.h"
+#include "model/sharding/description.h"
+#include "model/snapshot/tables.h"
+
+namespace shardscope::cli {
+namespace {
+
+struct OptimizerOptions {
+    Inputs inputs;
+    bool json = false;
+    bool csv = false;
+};
+
+Json specJson(const Inventory& inventory, std::optional<size_t> row) {
+    const Sharding* sharding = row ? inventory.arrays()[*row].sharding.get() : nullptr;
+    return sharding ? Json(specText(sharding)) : Json();
+}
+
+Json parameterJson(const ParameterState& parameter, const Inventory& inventory) {
+    Json names = Json::array();
+    Json state = Json::array();
+    for (const StateSlot& slot : parameter.slots) {
+        names.push_back(slot.name);
+        Json& entry = state.emplace_back(Json::object());
+        entry["slot"] = slot.name;
+        entry["path"] = inventory.arrays()[slot.array].path;
+        entry["spec"] = specJson(inventory, slot.array);
+        entry["stored_bytes"] = knownOrNull(inventory.footprint(slot.array).storedBytes);
+        entry["mismatch"] = slot.mismatched;
+    }
+    Json json = Json::object();
+    json["path"] = parameter.path;
+    json["spec"] = specJson(inventory, parameter.array);
+    json["slots"] = std::move(names);
+    json["state_bytes"] = knownOrNull(parameter.stateBytes);
+    json["state"] = std::move(state);
+    return json;
+}
+
+Json optimizerJson(const OptimizerState& optimizer, const Inventory& inventory) {
+    Json json = Json::object();
+    json["name"] = optimizer.name.empty() ? Json() : Json(optimizer.name);
+    json["class"] = optimizer.className.empty() ? Json() : Json(optimizer.className);
+    json["param_groups"] = Json::array();
+    for (const ParameterGroup& group : optimizer.groups) {
+        Json& entry = json["param_groups"].emplace_back(Json::object());
+        entry["settings"] = Json::object();
+        for (const Setting& setting : group.settings) entry["settings"][setting.name] = Json::parse(setting.json);
+        entry["params"] = Json::array();
+        for (const ParameterState& parameter : group.parameters)
+            entry["params"].push_back(parameterJson(parameter, inventory));
+    }
+    return json;
+}
+
+Json reportJson(const OptimizerReport& report, const Inventory& inventory) {
+    Json json = Json::object();
+    for (const char* key : {"optimizers", "without_state", "shared_state", "devices"}) json[key] = Json::array();
+    for (const OptimizerState& optimizer : report.optimizers)
+        json["optimizers"].push_back(optimizerJson(optimizer, inventory));
+    for (const size_t row : report.stateless) json["without_state"].push_back(inventory.arrays()[row].path);
+    for (const size_t row : report.sharedState) json["shared_state"].push_back(inventory.arrays()[row].path);
+    for (size_t n = 0; n < report.deviceBytes.size(); ++n) {
+        Json& entry = json["devices"].emplace_back(Json::object());
+        entry["id"] = inventory.devices()[n].id;
+        entry["state_bytes"] = report.deviceBytes[n];
+    }
+    return json;
+}
+
+void printSection(const std::string& heading, const Table& table) {
+    if (table.rows.empty()) return;
+    printLine(heading);
+    printTable(table);
+    printLine();
+}
+
+void printReport(const OptimizerReport& report, const Inventory& inventory) {
+    for (const OptimizerState& optimizer : report.optimizers) {
+        for (size_t n = 0; n < optimizer.groups.size(); ++n) {
+            const ParameterGroup& group = optimizer.groups[n];
+            printSection(fmt::format("{}, group {}, {} of state{}{}", optimizer.label(), n,
+                                     group.stateBytes < 0 ? "an unknown amount" : bytesText(group.stateBytes),
+                                     group.settings.empty() ? "" : ": ", group.settingsText()),
+                         groupTable(group, inventory));
+        }
+    }
+    printSection("Parameters without state", arraysTable(inventory, report.stateless));
+    printSection("State of no one parameter", arraysTable(inventory, report.sharedState));
+    printTable(optimizerDevicesTable(report, inventory));
+}
+
+int showOptimizers(const OptimizerOptions& options) {
+    requireOneFormat(options.json, options.csv);
+    const SourcePtr source = options.inputs.open();
+    const InventoryPtr inventory = options.inputs.load(*source);
+    const OptimizerReport report = within(options.inputs.paths.front(), [&] { return optimizerReport(*inventory); });
+    if (options.json) {
+        printJson(reportJson(report, *inventory));
+    } else if (options.csv) {
+        printCsv(optimizerTable(report, *inventory));
+    } else if (report.optimizers.empty() && report.sharedState.empty()) {
+        printLine(source->snapshot().title + " has no optimizer state.");
+    } else {
+        printReport(report, *inventory);
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command optimizerCommand() {
+    const auto options = std::make_shared<OptimizerOptions>();
+    return {"optimizer",
+            "List parameter groups, each parameter's state, and optimizer bytes per device",
+            {"runs/a", "checkpoints/1000 --csv"},
+            options->inputs.flags(
+                {{"--json", "Print JSON", &options->json}, {"--csv", "Print CSV, a row per slot", &options->csv}}),
+            [options] { return showOptimizers(*options); }};
+}
+
+}  // namespace shardscope::cli
