@@ -8,6 +8,7 @@
 #include "model/core/wording.h"
 #include "model/lookup/pooling.h"
 #include "model/lookup/reads.h"
+#include "model/packing/onnx_export.h"
 
 namespace shardscope::cli {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 struct LookupOptions {
     Inputs inputs;
     std::string name;
+    std::string onnx;
     int64_t bag = -1;
     int64_t hot = 10;
     bool json = false;
@@ -124,6 +126,13 @@ int showLookup(const LookupOptions& options) {
     const InventoryPtr inventory = options.inputs.load(*source);
     const Lookup lookup =
         within(options.inputs.paths.front(), [&] { return requireLookup(inventory->capture(), options.name); });
+    if (!options.onnx.empty()) {
+        warn(exportLookupToOnnx(*source, *inventory, lookup, options.onnx));
+        if (!options.json && !options.csv) {
+            printLine("Wrote " + options.onnx);
+            return 0;
+        }
+    }
     const Bags bags = loadBags(*source, *inventory, lookup);
     const LookupAnswer answer(*source, *inventory, bags, options);
     if (options.json) {
@@ -142,11 +151,12 @@ Command lookupCommand() {
     const auto options = std::make_shared<LookupOptions>();
     return {"lookup",
             "Show which rows and devices an embedding bag reads, and its output",
-            {"runs/a --name clicks", "runs/a --name clicks --bag 3 --json"},
+            {"runs/a --name clicks", "runs/a --name clicks --bag 3 --json", "runs/a --name clicks --onnx clicks.onnx"},
             options->inputs.flags({
                 {"--name", "The lookup's name; not needed where there is only one", &options->name},
                 {"--bag", "Only this bag, counted from 0; -1 is all", &options->bag},
                 {"--hot", "How many of the most read rows to list", &options->hot},
+                {"--onnx", "Write the lookup as an ONNX model, with the table and its sharding", &options->onnx},
                 {"--json", "Print JSON", &options->json},
                 {"--csv", "Print the rows read per device as CSV", &options->csv},
             }),
