@@ -6,6 +6,7 @@ add_dependencies(tests shardscope)
 
 add_subdirectory(support)
 add_subdirectory(model)
+add_subdirectory(cli)
 add_subdirectory(bench)
 if(SHARDSCOPE_FUZZ)
     add_subdirectory(fuzz)

@@ -1,0 +1,1 @@
+shardscope_tests(cli shardscope_cli nlohmann_json::nlohmann_json)
