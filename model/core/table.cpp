@@ -54,8 +54,13 @@ std::string printable(std::string_view text) {
     std::string shown;
     shown.reserve(text.size());
     for (const char c : text) {
-        if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
-            shown += fmt::format("\\x{:02x}", static_cast<int>(c));
+        const auto code = static_cast<unsigned char>(c);
+        if (code < 0x20 || code == 0x7F) {
+            shown += fmt::format("\\x{:02x}", code);
+        } else if (code >= 0x80 && code < 0xA0 && shown.ends_with('\xC2')) {
+            // U+0080 to U+009F, which some terminals also obey.
+            shown.pop_back();
+            shown += fmt::format("\\u{:04x}", code);
         } else {
             shown += c;
         }
@@ -65,6 +70,7 @@ std::string printable(std::string_view text) {
 
 std::string plainText(const Table& table) {
     std::vector<std::vector<std::string>> lines{table.header};
+    for (std::string& name : lines.front()) name = printable(name);
     for (const auto& row : table.rows) {
         auto& line = lines.emplace_back();
         for (const auto& cell : row) line.push_back(printable(cellText(cell)));

@@ -87,7 +87,7 @@ std::string idsText(std::vector<int64_t> ids, size_t mostRuns) {
 
 std::string durationText(double seconds) {
     const double size = std::abs(seconds);
-    if (size == 0) return "0 s";
+    if (size < 1e-6) return "0 s";
     if (size < 0.9995) return threeDigits(seconds * 1000) + " ms";
     if (size < 120) return threeDigits(seconds) + " s";
     if (size < 7200) return threeDigits(seconds / 60) + " min";

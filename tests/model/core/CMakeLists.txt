@@ -1,0 +1,1 @@
+shardscope_tests(core shardscope_core)

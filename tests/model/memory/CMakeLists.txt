@@ -1,0 +1,1 @@
+shardscope_tests(memory shardscope_memory)

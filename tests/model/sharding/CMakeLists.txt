@@ -1,0 +1,1 @@
+shardscope_tests(sharding shardscope_sharding)

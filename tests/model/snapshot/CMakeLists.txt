@@ -1,0 +1,1 @@
+shardscope_tests(snapshot shardscope_snapshot)
