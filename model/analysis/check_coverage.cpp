@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
+#include "model/values/element.h"
 
 namespace shardscope {
 namespace {
@@ -23,17 +24,6 @@ std::string placeText(const std::vector<Box>& boxes, int64_t elements, bool comp
                        countText(std::ssize(boxes) - 1, "other place"));
 }
 
-std::vector<DeviceId> holdersOfBox(const Layout& layout, const Box& box) {
-    std::vector<DeviceId> devices;
-    for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
-        if (overlapVolume(layout.box(tile), box) == 0) continue;
-        for (const Holder& holder : layout.holders(tile)) devices.push_back(holder.device);
-    }
-    std::ranges::sort(devices);
-    devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
-    return devices;
-}
-
 Flaws findFlaws(const Array& array, const Job& job) {
     const Layout layout(*array.sharding, array.shape);
     const Coverage coverage = coverageOf(layout, job);
@@ -46,7 +36,7 @@ Flaws findFlaws(const Array& array, const Job& job) {
         flaws.overlapText =
             fmt::format("has {} in unequal shards at once, first on {}; end each shard where the next one starts.",
                         placeText(coverage.overlaps, coverage.overlapElements, coverage.complete),
-                        devicesText(holdersOfBox(layout, coverage.overlaps.front())));
+                        devicesText(devicesHolding(layout, coverage.overlaps.front())));
     }
     return flaws;
 }

@@ -111,10 +111,11 @@ void checkProcesses(Inquiry& inquiry) {
     }
     inquiry.found.push_back(
         {.kind = FindingKind::MissingProcess,
-         .wording = fmt::format("No file is open from {} of {}{}, so device totals may be too low and gaps are not "
-                                "judged; open the files of every process together.",
-                                countText(count), countText(snapshot.processCount, "process", "processes"),
-                                absent.empty() ? "" : " (" + idsText(absent, 4) + ")")});
+         .wording = fmt::format(
+             "No file is open from {} of {}{}, so device totals may be too low and gaps are not "
+             "judged; open the files of every process together.",
+             countText(count), countText(snapshot.processCount, "process", "processes"),
+             absent.empty() ? "" : fmt::format(" ({} {})", count == 1 ? "index" : "indices", idsText(absent, 4)))});
 }
 
 }  // namespace

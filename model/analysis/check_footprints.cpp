@@ -119,9 +119,9 @@ std::string replicatedMessage(const Occurrence& occurrence, const Array& array, 
 std::string mismatchMessage(const Inventory& inventory, const Array& state, const Footprint& footprint) {
     const Array& parameter = inventory.arrays()[state.owner];
     return fmt::format(
-        "{} is laid out as {} but its parameter {} as {}, so a device holds {} of it; laying it out like the "
+        "{} is laid out unlike its parameter {}, {} against {}, so a device holds {} of it; laying it out like the "
         "parameter frees {} there.",
-        state.path, specText(state.sharding.get()), parameter.path, specText(parameter.sharding.get()),
+        state.path, parameter.path, specText(state.sharding.get()), specText(parameter.sharding.get()),
         bytesText(footprint.mostOnDevice), bytesText(footprint.mostOnDevice - bytesLikeParameter(inventory, state)));
 }
 

@@ -107,6 +107,12 @@ void checkFinite(Inquiry& inquiry, size_t row, std::span<const ShardStats> stats
                                 countText(most, "element"), devicesText(devices))});
 }
 
+bool canBeJudged(const Footprint& footprint, std::span<const ShardStats> stats) {
+    return footprint.bytes <= 0 || std::ranges::any_of(stats, [&](const ShardStats& row) {
+               return row.nonfinite >= 0 && (row.checksum || footprint.extraCopyBytes <= 0);
+           });
+}
+
 bool checksumsDiffer(std::span<const ShardStats> stats) {
     return std::ranges::any_of(stats, [&](const ShardStats& row) { return row.checksum != stats.front().checksum; });
 }
@@ -124,10 +130,8 @@ void checkStats(Inquiry& inquiry) {
             stats = std::ranges::equal_range(inquiry.evidence.measuredStats, static_cast<int64_t>(row), {},
                                              &ShardStats::array);
         }
-        if (stats.empty()) {
-            unseen += inventory.footprint(row).bytes > 0 && array.aliasOf < 0 ? 1 : 0;
-            continue;
-        }
+        if (array.aliasOf < 0 && !canBeJudged(inventory.footprint(row), stats)) ++unseen;
+        if (stats.empty()) continue;
         inquiry.job.checkCancelled();
         checkFinite(inquiry, row, stats);
         if (inventory.footprint(row).extraCopyBytes <= 0 || !checksumsDiffer(stats)) continue;

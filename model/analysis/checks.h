@@ -26,7 +26,7 @@ void checkStats(Inquiry& inquiry);
 /// `imbalance`, `memory_growth`, `near_limit`, `missing_process`
 void checkDevices(Inquiry& inquiry);
 
-/// Gathers occurrences into findings and words them.
+/// Gathers occurrences into findings, and words and ranks them.
 std::vector<Finding> foldOccurrences(std::vector<Occurrence> found, const Inventory& inventory);
 
 /// The mesh axes along which the devices hold copies.

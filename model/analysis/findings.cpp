@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <tuple>
 
 #include "model/analysis/checks.h"
 #include "model/core/wording.h"
@@ -59,11 +58,7 @@ Findings judge(const Inventory& inventory, const Evidence& evidence, const Thres
         job.checkCancelled();
         check(inquiry);
     }
-    Findings findings{foldOccurrences(std::move(inquiry.found), inventory), std::move(inquiry.unjudged)};
-    std::ranges::stable_sort(findings.ranked, [](const Finding& a, const Finding& b) {
-        return std::tuple(b.severity(), b.bytes, a.kind) < std::tuple(a.severity(), a.bytes, b.kind);
-    });
-    return findings;
+    return {foldOccurrences(std::move(inquiry.found), inventory), std::move(inquiry.unjudged)};
 }
 
 std::string messageOf(const Occurrence& occurrence, const Inventory& inventory) {

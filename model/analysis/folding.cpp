@@ -25,6 +25,7 @@ struct Fold {
     FindingKind kind = FindingKind::Gap;
     Bond bond = Bond::Alike;
     int64_t bytes = -1;
+    int64_t rank = -1;  ///< Its bytes; for the rest, those of their first, so that they follow what is told by name.
     std::vector<size_t> members;
     std::vector<size_t> followers;  ///< They are mended when the members are.
 };
@@ -51,8 +52,12 @@ public:
             fold.followers.push_back(n);
             if (found_[n].kind == fold.kind) fold.bytes = addAtStake(fold.bytes, found_[n].bytes);
         }
+        std::vector<Fold> kept = withRestTogether();
+        std::ranges::stable_sort(kept, std::greater(),
+                                 [](const Fold& fold) { return std::pair(severityOf(fold.kind), fold.rank); });
         std::vector<Finding> findings;
-        for (Fold& fold : withRestTogether()) findings.push_back(finish(fold));
+        findings.reserve(kept.size());
+        for (Fold& fold : kept) findings.push_back(finish(fold));
         return findings;
     }
 
@@ -124,6 +129,7 @@ private:
         for (Fold& fold : folds_) {
             place = !kept.empty() && kept.back().kind == fold.kind ? place + 1 : 0;
             if (place <= mostOfOneKind) {
+                fold.rank = fold.bytes;
                 kept.push_back(std::move(fold));
                 continue;
             }

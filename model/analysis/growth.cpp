@@ -33,23 +33,39 @@ struct Floors {
     }
 
     int64_t rise() const { return levels.back() - levels[1]; }
+    bool falls() const { return smallestStep < -rise() / 8; }
     /// Every step is up, and by about as much: chance does not do that.
     bool isSteady() const { return smallestStep > 0 && largestStep / 3 <= smallestStep; }
     /// Several steps are up, the last quarter's among them, and none is far down.
     bool isClimbing() const {
         const int64_t lateRise = levels.back() - levels[levels.size() * 3 / 4 - 1];
         const int64_t fairShare = rise() / (levels.size() == fineWindows ? 6 : 3);
-        return rise() > 0 && risingSteps >= std::min<size_t>(3, levels.size() - 2) && lateRise >= fairShare &&
-               smallestStep >= -rise() / 8;
+        return rise() > 0 && risingSteps >= std::min<size_t>(3, levels.size() - 2) && lateRise >= fairShare && !falls();
     }
 };
 
-/// Whether the first half, warm-up aside, is so often below the last quarter's floor that noise cannot be the cause.
-bool isBeyondNoise(Lows lows) {
+/// Whether the rise is large beside the change from sample to sample, or else the first half is so often below the
+/// last quarter's floor that chance cannot be the cause.
+bool isBeyondNoise(Lows lows, int64_t rise) {
+    double travel = 0;
+    for (size_t n = 1; n < lows.size(); ++n) travel += static_cast<double>(std::abs(lows[n] - lows[n - 1]));
+    if (static_cast<double>(rise) > 2 * travel / static_cast<double>(lows.size())) return true;
     const int64_t lateFloor = std::ranges::min(windowOf(lows, 3, 4));
     const Lows early = lows.first(lows.size() / 2).subspan(lows.size() / fineWindows);
     const int64_t below = std::ranges::count_if(early, [&](int64_t low) { return low < lateFloor; });
     return below >= std::min<int64_t>(24, std::ssize(early));
+}
+
+std::optional<Floors> risingFloors(Lows lows) {
+    Floors floors(lows, fineWindows);
+    if (floors.isSteady()) return floors;
+    if (floors.falls()) {
+        // A sawtooth with long teeth shows its floor only in long windows, which are too few to spare the first.
+        floors = Floors(lows, coarseWindows);
+        if (floors.levels[0] >= floors.levels[1]) return std::nullopt;
+    }
+    if (!floors.isClimbing() || !isBeyondNoise(lows, floors.rise())) return std::nullopt;
+    return floors;
 }
 
 /// Without the few last samples in which a job that ends frees its memory.
@@ -77,12 +93,9 @@ std::optional<FloorRise> risingFloor(const Trace& trace) {
     const Lows lows = withoutTeardown(known);
     if (lows.size() < fineWindows) return std::nullopt;
 
-    Floors floors(lows, fineWindows);
-    if (!floors.isSteady()) {
-        // A sawtooth with long teeth shows its floor only in long windows.
-        if (!floors.isClimbing()) floors = Floors(lows, coarseWindows);
-        if (!floors.isClimbing() || !isBeyondNoise(lows)) return std::nullopt;
-    }
+    const std::optional<Floors> rising = risingFloors(lows);
+    if (!rising) return std::nullopt;
+    const Floors& floors = *rising;
     const int64_t firstStep = floors.levels[1] - floors.levels[0];
     const size_t firstWindow = firstStep < 0 || firstStep / 2 > floors.largestStep ? 1 : 0;
     // A window's floor is that of its start, so the last window has risen further by the time it ends.

@@ -5,6 +5,7 @@
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/lookup/radix_sort.h"
+#include "model/values/element.h"
 #include "model/values/heat_map.h"
 
 namespace shardscope {
@@ -113,14 +114,7 @@ ReadLoad readLoad(const Reads& reads, const Layout& table) {
 }
 
 std::vector<DeviceId> devicesOfRow(const Layout& table, int64_t row) {
-    std::vector<DeviceId> devices;
-    for (size_t tile = 0; tile < table.tileCount(); ++tile) {
-        if (!table.box(tile)[0].contains(row) || isEmpty(table.box(tile))) continue;
-        for (const Holder& holder : table.holders(tile)) devices.push_back(holder.device);
-    }
-    std::ranges::sort(devices);
-    devices.erase(std::unique(devices.begin(), devices.end()), devices.end());
-    return devices;
+    return devicesHolding(table, Box{{row, row + 1}, {0, table.shape()[1]}});
 }
 
 std::string tableSplitText(const Layout& table) {

@@ -5,11 +5,20 @@
 #include "model/values/decode.h"
 
 namespace shardscope {
+namespace {
 
-std::vector<DeviceId> ownersOf(const Layout& layout, std::span<const int64_t> index) {
+Box boxOfElement(std::span<const int64_t> index) {
+    Box box;
+    for (const int64_t position : index) box.push_back({position, checkedAdd(position, 1)});
+    return box;
+}
+
+}  // namespace
+
+std::vector<DeviceId> devicesHolding(const Layout& layout, BoxView box) {
     std::vector<DeviceId> owners;
     for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
-        if (!std::ranges::equal(layout.box(tile), index, &Range::contains)) continue;
+        if (overlapVolume(layout.box(tile), box) == 0) continue;
         for (const Holder& holder : layout.holders(tile)) owners.push_back(holder.device);
     }
     std::ranges::sort(owners);
@@ -17,10 +26,14 @@ std::vector<DeviceId> ownersOf(const Layout& layout, std::span<const int64_t> in
     return owners;
 }
 
+std::vector<DeviceId> ownersOf(const Layout& layout, std::span<const int64_t> index) {
+    if (index.size() != layout.rank()) return {};
+    return devicesHolding(layout, boxOfElement(index));
+}
+
 Element readElement(const Source& source, const Array& array, std::span<const int64_t> index, ValueChoice choice,
                     size_t mostCopies, const Job& job) {
-    Box box;
-    for (const int64_t position : index) box.push_back({position, checkedAdd(position, 1)});
+    const Box box = boxOfElement(index);
     Element element{.value = ValueReader(source, array, choice, job).read(box, job).at(0)};
     if (array.sharding) element.owners = ownersOf(Layout(*array.sharding, array.shape), index);
 

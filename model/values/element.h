@@ -18,6 +18,8 @@ struct Element {
     std::vector<ElementCopy> copies;  ///< By term, then device; only the first `mostCopies`.
 };
 
+/// The devices that hold some of `box`, by id.
+std::vector<DeviceId> devicesHolding(const Layout& layout, BoxView box);
 /// The devices that hold the element at `index`, by id. Reads no file, so it is fit for hovering.
 std::vector<DeviceId> ownersOf(const Layout& layout, std::span<const int64_t> index);
 

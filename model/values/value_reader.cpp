@@ -92,6 +92,7 @@ Numbers ValueReader::kind() const {
 Values ValueReader::read(const Box& region, const Job& job) const {
     requireInside(region, array_.shape);
     limits::require(volume(region), limits::printedValues, "values");
+    if (!isEmpty(region) && volume(region) <= blockElements) return readBlock(region, job);
     Values all = unrecordedValues(kind(), volume(region));
     int64_t done = 0;
     forEachBlock(region, job, [&](const Box&, Values&& block) {
@@ -130,6 +131,11 @@ Values ValueReader::readBlock(const Box& block, const Job& job) const {
 }
 
 Values ValueReader::readLayer(std::span<const Buffer> buffers, const Box& block, const Job& job) const {
+    const auto first =
+        std::ranges::find_if(buffers, [&](const Buffer& one) { return overlapVolume(one.box, block) > 0; });
+    if (first != buffers.end() && overlapVolume(first->box, block) == volume(block)) {
+        return {readBuffer(*first, block, job), std::vector<uint8_t>(volume(block), 1)};
+    }
     Values values = unrecordedValues(like_, volume(block));
     // Backwards, so that the first of overlapping boxes is the one that shows.
     for (size_t n = buffers.size(); n-- > 0;) {

@@ -1,0 +1,1 @@
+shardscope_tests(analysis shardscope_analysis)

@@ -1,0 +1,1 @@
+shardscope_tests(lookup shardscope_lookup)

@@ -1,0 +1,1 @@
+shardscope_tests(values shardscope_values)
