@@ -1,0 +1,119 @@
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/files.h"
+
+namespace shardscope::test {
+namespace {
+
+using nlohmann::json;
+using ::testing::HasSubstr;
+
+struct Outcome {
+    int status = 0;
+    std::string out;
+    std::string err;
+};
+
+/// Runs the program in the folder of the sample files.
+Outcome run(const std::string& arguments) {
+    const TemporaryFolder folder;
+    const std::string line = "cd '" + dataPath("") + "' && '" + programPath() + "' " + arguments + " >'" +
+                             folder / "out" + "' 2>'" + folder / "err" + "'";
+    const int status = std::system(line.c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, readFile(folder / "out"), readFile(folder / "err")};
+}
+
+json answer(const std::string& arguments) {
+    return json::parse(run(arguments + " --json").out);
+}
+
+std::vector<std::string> subjects(const std::string& arguments) {
+    std::vector<std::string> found;
+    const json all = answer("check " + arguments);
+    for (const json& group : all["groups"])
+        found.push_back(group["kind"].get<std::string>() + " " + group["subject"].get<std::string>());
+    return found;
+}
+
+TEST(Check, FindsThePlantedMistakesAndNothingElse) {
+    EXPECT_THAT(subjects("jax_training.h5"),
+                ::testing::ElementsAre("replicated params/embedding", "imbalance device 4", "memory_growth device 4",
+                                       "optimizer_mismatch opt_state/0/nu/layer_1/up", "near_limit device 4"));
+    const json first = answer("check jax_training.h5")["findings"][0];
+    EXPECT_EQ(first["array"], "params/embedding");
+    EXPECT_EQ(first["bytes"], 7 * 9216 * 256 * 4);
+    EXPECT_THAT(
+        subjects("jax_training.h5 --replicated-mib 9.5 --imbalance-ratio 2 --growth-mib 21 --near-limit-percent 96"),
+        ::testing::ElementsAre("optimizer_mismatch opt_state/0/nu/layer_1/up"));
+}
+
+TEST(Check, ExitsAsFailOnSays) {
+    EXPECT_EQ(run("check faults.h5").status, 1);
+    EXPECT_EQ(run("check faults.h5 --fail-on never").status, 0);
+    EXPECT_EQ(run("check jax_training.h5").status, 0);
+    EXPECT_EQ(run("check jax_training.h5 --fail-on warning --csv").status, 1);
+    EXPECT_EQ(run("check healthy.h5 --fail-on warning").status, 0);
+    EXPECT_EQ(run("check healthy.h5 --fail-on note").status, 1);
+    EXPECT_THAT(run("check clean.h5 --fail-on note").out, ::testing::StartsWith("No findings"));
+}
+
+TEST(Commands, RefuseBadFlagsWithStatus2) {
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"check clean.h5 --growth-mib -1", "--growth-mib"},
+        {"check clean.h5 --imbalance-ratio nan", "--imbalance-ratio"},
+        {"optimizer clean.h5 --json --csv", "not both"},
+        {"lookup torch_embedding", "'bag0'"},
+        {"lookup torch_embedding --name bag0 --bag 5", "has 5 bags"},
+        {"inspect clean.h5 --spread", "needs --values"},
+        {"inspect clean.h5 --values --device 99", "no device 99"}};
+    for (const auto& [arguments, words] : cases) {
+        const Outcome outcome = run(arguments);
+        EXPECT_EQ(outcome.status, 2) << arguments;
+        EXPECT_THAT(outcome.err, HasSubstr(words));
+        EXPECT_EQ(outcome.out, "");
+    }
+}
+
+TEST(Optimizer, ListsTheStateOfARealRun) {
+    const json groups = answer("optimizer torch_fsdp")["optimizers"][0]["param_groups"];
+    EXPECT_EQ(groups[0]["settings"]["betas"], json::parse("[0.9, 0.999]"));
+    EXPECT_EQ(groups[0]["params"][0]["slots"], json::parse(R"(["exp_avg", "exp_avg_sq", "step"])"));
+    EXPECT_EQ(groups[0]["params"][0]["state_bytes"], 2424);
+    EXPECT_THAT(run("optimizer torch_fsdp").out, HasSubstr("Parameters without state"));
+    EXPECT_THAT(run("optimizer healthy.h5 --csv").out,
+                HasSubstr("adam,0,w,P(),mu,\"f32[256,256]\",P(d),262144,65536\r\n"));
+}
+
+void expectLookup(const json& got, const json& want) {
+    ASSERT_EQ(got["output"].size(), want["output"].size());
+    for (size_t bag = 0; bag < want["output"].size(); ++bag) {
+        EXPECT_THAT(got["output"][bag].get<std::vector<double>>(),
+                    ::testing::Pointwise(::testing::DoubleNear(1e-5), want["output"][bag].get<std::vector<double>>()));
+    }
+    ASSERT_EQ(got["devices"].size(), want["devices"].size());
+    for (size_t n = 0; n < want["devices"].size(); ++n)
+        EXPECT_EQ(got["devices"][n]["rows_read"], want["devices"][n]["rows_read"]);
+}
+
+TEST(Lookup, GivesPyTorchsOutputs) {
+    const json cases = json::parse(readFile(dataPath("torch_embedding.json")))["cases"];
+    ASSERT_EQ(cases.size(), 14);
+    for (const json& one : cases) {
+        const std::string name = one["args"][3];
+        SCOPED_TRACE(name);
+        expectLookup(answer("lookup torch_embedding --name " + name), one["expect"]);
+    }
+}
+
+TEST(Values, AreNullWhereAProcessIsMissing) {
+    EXPECT_EQ(answer("inspect torch_dtensor --array empty_tail --values")["arrays"][0]["values"][13], 13);
+    const json values = answer("inspect torch_dtensor/rank0.h5 --array empty_tail --values")["arrays"][0]["values"];
+    EXPECT_EQ(values[0], 0);
+    EXPECT_TRUE(values[13].is_null());
+}
+
+}  // namespace
+}  // namespace shardscope::test
