@@ -50,7 +50,7 @@ public:
             if (!isShardy_) fail("the mesh has no axes; write it as name=size, name=size");
             return makeMesh(std::string(emptyMeshName), {}, {});
         }
-        limits::require(std::ssize(sizes_), 2 * limits::rank, "mesh axes");
+        requireMeshRank(sizes_.size());
         if (names_.empty()) {
             for (size_t axis = 0; axis < sizes_.size(); ++axis) names_.push_back(fmt::format("axis{}", axis));
         }
@@ -169,12 +169,17 @@ MeshPtr meshOfPairs(const PastedText& text, Span found) {
         const std::string name = scanner.word("an axis name");
         if (!scanner.take(":")) scanner.expect("=");
         pairs.items.emplace_back(readLiteral(scanner)).key = name;
+        requireMeshRank(pairs.items.size());
     }
     pairs.span = scanner.since(found.start);
     return meshOfLiteral(text, pairs);
 }
 
 }  // namespace
+
+void requireMeshRank(size_t axes) {
+    limits::require(static_cast<int64_t>(axes), 2 * limits::rank, "mesh axes");
+}
 
 MeshPtr meshOfLiteral(const PastedText& text, const Literal& literal) {
     MeshFacts facts(text, literal.bracket == '<');

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "model/core/wording.h"
-#include "model/notation/literal.h"
+#include "model/notation/meshes.h"
 #include "model/notation/spellings.h"
 
 namespace shardscope::notation {
@@ -103,6 +103,7 @@ void scanPendingSuffix(Scanner& scanner, NamedSpec& spec) {
         const size_t start = scanner.here();
         std::string name = scanner.word("the name of a mesh axis");
         spec.unreduced.push_back({std::move(name), scanner.since(start), reduction});
+        requireMeshRank(spec.unreduced.size());
     }
 }
 

@@ -1,6 +1,6 @@
 #include "model/core/limits.h"
 #include "model/core/wording.h"
-#include "model/notation/literal.h"
+#include "model/notation/meshes.h"
 #include "model/notation/spellings.h"
 #include "model/sharding/pieces.h"
 
@@ -85,6 +85,7 @@ std::vector<Placement> scanPlacements(Scanner& scanner, const Shape& shape) {
     std::vector<Placement> placements;
     for (;;) {
         placements.push_back(scanPlacement(scanner, shape));
+        requireMeshRank(placements.size());
         if (!bracketed && !another.matchAt(scanner.text(), scanner.position())) return placements;
         Scanner ahead = scanner;
         ahead.take(",");

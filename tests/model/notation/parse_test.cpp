@@ -273,6 +273,7 @@ TEST(Parse, FaultsInAShardingArePointedAt) {
     expect("P('data']", "]", "expected ')'");
     expect("x P(None, None, None) y", "P(None, None, None)", "rank 2");
     expect(" ", "", "empty");
+    expect(std::string(1000, 'R'), "", "65 mesh axes is over the limit");
     expect("PartitonSpec('data')", "PartitonSpec(", "not a sharding");
     expect("{devices=[2,4]0,1,2,...}", "...", "cut short");
     expect("{devices=[2,4]0,1,2}", "{devices=[2,4]0,1,2}", "need 8 devices");
