@@ -15,15 +15,7 @@ Handle makeReadAccess() {
     // The default of 100 attempts waits for hours on a checksum that will never come right.
     constexpr unsigned metadataAttempts = 10;
     Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    H5Pset_file_locking(access, false, true);
     H5Pset_metadata_read_attempts(access, metadataAttempts);
-    return access;
-}
-
-Handle makeDatasetAccess() {
-    Handle access(H5Pcreate(H5P_DATASET_ACCESS));
-    // Raw data in an external file is looked for beside the HDF5 file, and not in the current folder.
-    H5Pset_efile_prefix(access, "${ORIGIN}");
     return access;
 }
 
@@ -98,8 +90,7 @@ std::optional<Group> Group::findGroup(const std::string& name) const {
 }
 
 Data Group::dataset(const std::string& name) const {
-    static const hid_t access = makeDatasetAccess().release();
-    Handle object(H5Dopen2(group_, name.c_str(), access));
+    Handle object(H5Dopen2(group_, name.c_str(), H5P_DEFAULT));
     if (object.valid()) return {std::move(object), placeOf(name)};
     open(name);
     fail("{} is not a dataset", placeOf(name));

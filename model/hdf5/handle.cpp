@@ -2,11 +2,22 @@
 
 #include <fmt/core.h>
 
-#include <initializer_list>
+#include <cstdlib>
 #include <string_view>
 
 namespace shardscope::h5 {
 namespace {
+
+/// Access properties do not reach the sources of a virtual dataset, and these variables do.
+bool configureLibrary() noexcept {
+    // A lock would block the job that writes a file.
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+    // Raw data in an external file lies beside the HDF5 file, and not in the current folder.
+    setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 1);
+    return true;
+}
+// Before main(), when there are no threads.
+[[maybe_unused]] const bool libraryConfigured = configureLibrary();
 
 std::recursive_mutex& libraryMutex() {
     static std::recursive_mutex mutex;
