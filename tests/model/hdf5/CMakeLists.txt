@@ -1,0 +1,1 @@
+shardscope_tests(hdf5 shardscope_hdf5 shardscope_loading)

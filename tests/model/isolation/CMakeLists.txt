@@ -1,0 +1,1 @@
+shardscope_tests(isolation shardscope_isolation)

@@ -1,0 +1,1 @@
+shardscope_tests(loading shardscope_loading)
