@@ -11,6 +11,7 @@ from ._log import Log
 from ._model import Event, Sample
 
 _COUNTING_SHARE = 0.003  # of the job's time, that counting live arrays may take in the background
+_EVENT_SECONDS = 1.0  # quick steps are written in batches, which halves the background thread's work
 _RETRY_SECONDS = 30.0
 _MOST_WAITING_EVENTS = 100_000
 
@@ -22,7 +23,7 @@ class Journal:
         self._launch = launch
         self._log: Log | None = None
         self._lock = threading.RLock()
-        self._next_sample = self._next_write = 0.0
+        self._next_sample = self._next_events = self._next_write = 0.0
         self._launched = False
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(interval,), name="shardscope", daemon=True)
@@ -31,16 +32,17 @@ class Journal:
 
     def _run(self, interval: float) -> None:
         while not self._stopped.is_set():
-            self.flush(sample=time.monotonic() >= self._next_sample)
+            now = time.monotonic()
+            self.flush(sample=now >= self._next_sample, events=now >= self._next_events)
             self._stopped.wait(interval)
 
-    def flush(self, *, sample: bool, force: bool = False) -> None:
+    def flush(self, *, sample: bool, events: bool = True, force: bool = False) -> None:
         """Until the framework is set up we cannot know which process this is, so events wait, unless forced."""
         with self._lock, self._frameworks.warner.instead_of_raising("write the memory log"):
             self._launched = self._launched or force or self._frameworks.current().runtime.ready()
             if self._launched and (force or time.monotonic() >= self._next_write):
                 opens_log = self._log is None and bool(self.events)  # a log gets its columns from its first sample
-                self._write(self._sample() if sample or opens_log else None)
+                self._write(self._sample() if sample or opens_log else None, events)
 
     def reset_peak(self, event: Callable[[], Event]) -> None:
         with self._lock:  # so that no sample falls between the reset and its event
@@ -61,12 +63,13 @@ class Journal:
             return sample
         return None
 
-    def _write(self, sample: Sample | None) -> None:
+    def _write(self, sample: Sample | None, events: bool) -> None:
         now = time.time()
         try:
             if sample:
                 self._log_for(sample).append_sample(now, sample)
-            if self.events:
+            if events and self.events:
+                self._next_events = time.monotonic() + _EVENT_SECONDS
                 self._log_for(None).append_events([self.events.popleft() for _ in range(len(self.events))])
         except Exception as error:
             # What the log holds so far is sound. A new one is tried later, when the disk may have room again.

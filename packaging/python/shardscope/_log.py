@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _hdf5
-from ._model import UNKNOWN, Device, Event, Origin, Sample
+from ._model import Device, Event, Origin, Sample
 
 _LABEL_BYTES = 120
 _CHUNK_BYTES = 4096  # every flush rewrites a whole chunk
@@ -81,7 +81,7 @@ class Log:
     def append_events(self, events: Sequence[Event]) -> None:
         times, kinds, steps, labels = zip(*events, strict=True)
         cut = [_hdf5.encode(label)[:_LABEL_BYTES].decode(errors="ignore").encode() for label in labels]
-        rows = {"time": times, "kind": kinds, "device": [UNKNOWN] * len(events), "step": steps, "label": cut}
+        rows = {"time": times, "kind": kinds, "step": steps, "label": cut}
         self._append({f"/events/{name}": values for name, values in rows.items()})
 
     def _append(self, rows: Mapping[str, Sequence[Any]]) -> None:
@@ -124,7 +124,7 @@ def _create_column(group: h5py.Group, name: str, dtype: DTypeLike, row_shape: tu
 def _create_events(file: h5py.File) -> list[str]:
     group = file.create_group("events")
     label = h5py.string_dtype("utf-8", _LABEL_BYTES)
-    types = {"time": "f8", "kind": "S10", "device": "i8", "step": "i8", "label": label}
+    types = {"time": "f8", "kind": "S10", "step": "i8", "label": label}
     return [_create_column(group, name, dtype) for name, dtype in types.items()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -66,6 +67,7 @@ class BoxLayout:
     source: str = ""
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def whole(shape: Shape, *devices: int) -> "BoxLayout":
         return BoxLayout(tuple(Box(device, (0,) * len(shape), shape) for device in devices))
 

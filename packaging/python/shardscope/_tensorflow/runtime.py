@@ -9,6 +9,7 @@ from tensorflow.python.eager import context
 
 from .._framework import Runtime, live_instances
 from .._model import UNKNOWN, Device, Sample, Usage
+from .._warnings import Warner
 
 
 def _short_name(name: str) -> str:
@@ -19,6 +20,10 @@ def _short_name(name: str) -> str:
 class TensorFlowRuntime(Runtime):
     version = f"tensorflow {tf.__version__}"
 
+    def __init__(self, warner: Warner) -> None:
+        super().__init__(warner)
+        self._ids_by_full_name: dict[str, int | None] = {}
+
     def ready(self) -> bool:
         # Listing logical devices or reading a counter would initialise the runtime, and so forbid configuring it.
         return getattr(context.context_safe(), "_initialized", False)
@@ -28,6 +33,11 @@ class TensorFlowRuntime(Runtime):
 
     def device_id(self, name: str) -> int | None:
         """None for a device of another worker."""
+        if name not in self._ids_by_full_name:
+            self._ids_by_full_name[name] = self._find_id(name)
+        return self._ids_by_full_name[name]
+
+    def _find_id(self, name: str) -> int | None:
         spec, own = tf.DeviceSpec.from_string(name), self._own_task
         if spec.job not in (None, "localhost", own.job) or (spec.job == own.job and spec.task not in (None, own.task)):
             return None
