@@ -1,0 +1,164 @@
+"""The recorder's folder: captures, samples, events and lookups."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+from counters import Counters
+
+import shardscope
+from support import events, listed, logs, memory, rows, samples, table, viewer, wait_until
+
+STATE = {"params": {"w": np.arange(12, dtype=np.float32).reshape(4, 3)}}
+
+
+@pytest.fixture
+def counters(monkeypatch):
+    return Counters(monkeypatch.setattr)
+
+
+def test_captures_are_named_after_their_steps(folder):
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.capture(STATE)
+        recorder.capture(STATE, step=np.int64(2))
+        recorder.step(10)
+        recorder.capture(STATE)
+        recorder.capture(STATE)
+        recorder.capture(STATE, name="eval")
+    assert viewer("inspect", folder)["captures"] == ["capture 0", "step 2", "step 10", "step 10 (2)", "eval"]
+
+
+def test_samples_events_and_a_peak_reset(folder, counters):
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.step(3)
+        counters.use(9000)
+        counters.use(2000)
+        recorder.reset_peak()
+        recorder.mark("évaluation")
+        counters.use(3000)
+        counters.use(2500)
+    assert len(logs(folder)) == 1
+    found = [(event["kind"], event["step"], event["label"]) for event in events(folder)]
+    assert found == [("step", 3, ""), ("peak_reset", 3, ""), ("mark", 3, "évaluation")]
+    device = memory(folder)[0]
+    assert (device["samples"], device["current"], device["peak"], device["peak_since_reset"]) == (3, 2500, 9000, 3000)
+
+
+def test_the_background_thread_samples_into_a_folder_that_opens_meanwhile(folder, counters):
+    with shardscope.Recorder(folder, 0.01) as recorder:
+        recorder.step(1)
+        wait_until(lambda: counters.reads > 5)
+        assert memory(folder)[0]["samples"] >= 5
+    assert [event["step"] for event in events(folder)] == [1]
+    assert len(samples(folder)) == counters.reads
+
+
+def test_a_long_label_is_cut_between_characters(folder):
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.mark("a" + "€" * 100)
+    assert events(folder)[0]["label"] == "a" + "€" * 39
+
+
+def test_a_restart_overwrites_nothing_even_after_a_move(tmp_path, counters):
+    with shardscope.Recorder(tmp_path / "a", None) as recorder:
+        recorder.capture(STATE, 5)
+    folder = (tmp_path / "a").rename(tmp_path / "b")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.capture(STATE, 5)
+    assert all(file.read_bytes() == content for file, content in before.items())
+    assert viewer("inspect", folder)["captures"] == ["step 5", "step 5 (restart 1)"]
+    assert memory(folder)[0]["samples"] == 4
+
+
+def test_the_host_and_a_memory_limit_can_be_given(folder):
+    with shardscope.Recorder(folder, None, host="node7", memory_limit=16e9) as recorder:
+        (device,) = table(recorder.capture(STATE), "devices")
+    assert (device["host"], device["memory_limit"]) == ("node7", 16_000_000_000)
+
+
+@pytest.mark.parametrize(
+    "options", [{"interval": 0}, {"interval": float("nan")}, {"framework": "mxnet"}, {"memory_limit": -1}]
+)
+def test_bad_options_are_refused_at_once(folder, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        shardscope.Recorder(folder, **options)
+
+
+def test_a_capture_keeps_no_array_alive(folder):
+    with shardscope.Recorder(folder, None) as recorder:
+        array = np.ones(4)
+        alive = weakref.ref(array)
+        gc.disable()  # a cycle would hold device memory until the next collection
+        try:
+            recorder.capture({"params": [array]}, optimizer={"m": [np.ones(4)]}, values=True, stats=True)
+            del array
+            assert alive() is None
+        finally:
+            gc.enable()
+
+
+def test_a_lookup_joins_the_capture_that_has_its_table(folder):
+    weight = STATE["params"]["w"]
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.capture(STATE, 0, values=True)
+        recorder.lookup([3, 0, 1], weight, [0, 2, 2], mode="sum", per_sample_weights=[1, 2, 0.5], name="bags")
+    assert viewer("inspect", folder)["captures"] == ["step 0"]
+    assert list(listed(folder)) == ["params/w"]
+    expected = [weight[3] + 2 * weight[0], np.zeros(3), weight[1] / 2]
+    np.testing.assert_array_equal(viewer("lookup", folder, "--name", "bags")["output"], expected)
+
+
+def test_a_lookup_of_another_table_is_a_capture_of_its_own(folder):
+    weight = np.arange(8.0).reshape(4, 2)
+    with shardscope.Recorder(folder, None) as recorder:
+        recorder.capture(STATE)
+        recorder.lookup([[0, 3], [1, 2]], weight, mode="max", padding_idx=-1, values=True)
+    assert viewer("inspect", folder)["captures"] == ["capture 0", "lookup 0"]
+    assert viewer("lookup", folder, "--name", "lookup 0")["output"] == [[0, 1], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"input": [4], "offsets": [0]}, "has 4 rows"),
+        ({"input": [-1], "offsets": [0]}, "has 4 rows"),
+        ({"input": [0.5], "offsets": [0]}, "integers"),
+        ({"input": [0, 1], "offsets": [1]}, "start at 0"),
+        ({"input": [0, 1], "offsets": [0, 2, 1]}, "never decrease"),
+        ({"input": [0, 1]}, "two without"),
+        ({"input": [[0]], "mode": "min"}, "mode"),
+        ({"input": [[0]], "padding_idx": 4}, "padding_idx"),
+        ({"input": [[0]], "per_sample_weights": [[1.0]]}, "mode='sum'"),
+    ],
+)
+def test_a_bad_lookup_warns_and_writes_nothing(folder, arguments, message):
+    with shardscope.Recorder(folder, None) as recorder, pytest.warns(RuntimeWarning, match=message):
+        assert recorder.lookup(weight=STATE["params"]["w"], **arguments) is None
+    assert not list(folder.glob("*.h5"))
+
+
+def test_running_out_of_memory_is_logged_captured_and_raised(folder, counters):
+    def train(state):
+        activations = np.zeros((5, 7))
+        return state, activations, np.empty(2**60, np.uint8)
+
+    with pytest.raises(MemoryError), shardscope.Recorder(folder, None) as recorder:
+        recorder.capture(STATE, 3)
+        recorder.step(4)
+        train(STATE)
+    assert (events(folder)[-1]["kind"], events(folder)[-1]["step"]) == ("oom", 4)
+    assert viewer("inspect", folder)["captures"] == ["step 3", "out of memory"]
+    assert {name: array["shape"] for name, array in listed(folder).items()} == {
+        "params/w": [4, 3],
+        "activations": [5, 7],
+    }
+    assert rows(folder / "process-0.launch-0.capture-1.h5")["params/w"]["role"] == "parameter"
+
+
+def test_another_error_is_not_taken_for_running_out_of_memory(folder, counters):
+    with pytest.raises(KeyError), shardscope.Recorder(folder, None) as recorder:
+        recorder.step(1)
+        raise KeyError("out of memory")
+    assert [event["kind"] for event in events(folder)] == ["step"]
