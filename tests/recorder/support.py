@@ -17,7 +17,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "packaging/python"
-BINARY = Path(os.environ.get("SHARDSCOPE_BINARY", ROOT / "build/shardscope")).resolve()
+BINARY = Path(os.environ.get("SHARDSCOPE", ROOT / "build/shardscope")).resolve()
 PATIENCE = 600  # seconds; only a hang takes this long, however busy the machine
 JOB_ENVIRONMENT = {"PYTHONPATH": f"{PACKAGE}{os.pathsep}{Path(__file__).parent}"}
 
