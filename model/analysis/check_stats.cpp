@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "model/analysis/checks.h"
+#include "model/core/equal_span.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/sharding/layout.h"
@@ -45,7 +46,7 @@ void countVotes(std::span<const Vote> votes, Dissent& dissent) {
     size_t most = 0;
     bool isTie = false;
     for (size_t first = 0; first < votes.size();) {
-        const size_t count = std::ranges::equal_range(votes, votes[first].checksum, {}, &Vote::checksum).size();
+        const size_t count = equalSpan(votes, votes[first].checksum, &Vote::checksum).size();
         if (count >= most) std::tie(winner, most, isTie) = std::tuple(votes[first].checksum, count, count == most);
         first += count;
     }
@@ -64,7 +65,7 @@ Dissent findDissent(std::span<const ShardStats> stats, const Twins& twins) {
     std::ranges::sort(votes);
     Dissent dissent;
     for (size_t first = 0; first < votes.size();) {
-        const std::span<const Vote> alike = std::ranges::equal_range(votes, votes[first].twins, {}, &Vote::twins);
+        const std::span<const Vote> alike = equalSpan<Vote>(votes, votes[first].twins, &Vote::twins);
         countVotes(alike, dissent);
         first += alike.size();
     }
@@ -127,8 +128,7 @@ void checkStats(Inquiry& inquiry) {
         const Array& array = inventory.arrays()[row];
         std::span<const ShardStats> stats = inventory.stats(row);
         if (stats.empty()) {
-            stats = std::ranges::equal_range(inquiry.evidence.measuredStats, static_cast<int64_t>(row), {},
-                                             &ShardStats::array);
+            stats = equalSpan(inquiry.evidence.measuredStats, static_cast<int64_t>(row), &ShardStats::array);
         }
         if (array.aliasOf < 0 && !canBeJudged(inventory.footprint(row), stats)) ++unseen;
         if (stats.empty()) continue;

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "model/core/equal_span.h"
 #include "model/core/limits.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
@@ -19,10 +20,10 @@ std::vector<Buffer> neededBuffers(std::vector<Buffer> buffers, ValueChoice choic
     });
     std::ranges::sort(buffers, {},
                       [](const Buffer& buffer) { return std::tie(buffer.term, buffer.box, buffer.device); });
-    const auto repeats = std::ranges::unique(buffers, [&](const Buffer& a, const Buffer& b) {
+    const auto repeats = std::unique(buffers.begin(), buffers.end(), [&](const Buffer& a, const Buffer& b) {
         return a.term == b.term && a.box == b.box && (choice.kind != ValueChoice::Kind::Spread || a.device == b.device);
     });
-    buffers.erase(repeats.begin(), repeats.end());
+    buffers.erase(repeats, buffers.end());
     return buffers;
 }
 
@@ -171,8 +172,7 @@ Values ValueReader::readSpread(const Box& block, const Job& job) const {
 }
 
 std::span<const Buffer> ValueReader::buffersOfTerm(int64_t term) const {
-    const auto found = std::ranges::equal_range(buffers_, term, {}, &Buffer::term);
-    return {found.begin(), found.end()};
+    return equalSpan<Buffer>(buffers_, term, &Buffer::term);
 }
 
 }  // namespace shardscope
