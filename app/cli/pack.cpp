@@ -14,12 +14,13 @@ namespace {
 struct ConversionOptions {
     Inputs inputs;
     std::string output;
+    bool noValues = false;
 };
 
 int packSource(const ConversionOptions& options) {
     const Bindings bindings = parseBindings(options.inputs.bindings);
     const SourcePtr source = options.inputs.open();
-    warn(pack(*source, options.output, bindings));
+    warn(pack(*source, options.output, bindings, {}, options.noValues ? PackedValues::LeftOut : PackedValues::Kept));
     const Snapshot& snapshot = source->snapshot();
     printLine(fmt::format("Wrote {}: {}, {}, {}", options.output, countText(std::ssize(snapshot.captures), "capture"),
                           countText(std::ssize(snapshot.logs), "memory log"),
@@ -46,6 +47,7 @@ Command packCommand() {
             {"runs/a -o a.h5", "checkpoints -o checkpoints.h5", "exported --bind b=32 -o exported.h5"},
             {{"PATH", "Files or folders of one run", &options->inputs.paths, true},
              {"--bind", "A size for a symbol of symbolic shapes, such as b=4", &options->inputs.bindings},
+             {"--no-values", "Leave the arrays' values out", &options->noValues},
              {"-o,--output", "The snapshot to write", &options->output, true}},
             [options] { return packSource(*options); }};
 }

@@ -45,7 +45,8 @@ std::vector<std::string> protectedInputs(const Source& source, const fs::path& t
     return inputs;
 }
 
-std::vector<std::string> pack(const Source& source, const fs::path& target, const Bindings& bindings, const Job& job) {
+std::vector<std::string> pack(const Source& source, const fs::path& target, const Bindings& bindings, const Job& job,
+                              PackedValues values) {
     refuseFolder(target);
     const Snapshot& snapshot = source.snapshot();
     std::vector<std::string> warnings;
@@ -53,7 +54,7 @@ std::vector<std::string> pack(const Source& source, const fs::path& target, cons
         // Logs are copied in this process, so the source's own reader, which may be isolated, meets any damage first.
         warnings = source.timeline({}, job.silent()).warnings();
         const auto capture = [&](size_t n) { return source.inventory(n, bindings, job.silent()); };
-        std::ranges::move(h5::writeSnapshot(temporary, {snapshot, capture, &source}, job),
+        std::ranges::move(h5::writeSnapshot(temporary, {snapshot, capture, &source, values == PackedValues::Kept}, job),
                           std::back_inserter(warnings));
     });
     const auto isItsFolder = [&](const std::string& path) {
@@ -69,13 +70,14 @@ std::vector<std::string> pack(const Source& source, const fs::path& target, cons
 
 void saveInventory(const InventoryPtr& inventory, const Source* origin, const fs::path& target, const Job& job) {
     refuseFolder(target);
+    // Neither values nor exported bytes describe a capture that was changed.
     const Snapshot snapshot{.title = origin ? origin->snapshot().title : "",
                             .devices = inventory->sharedDevices(),
                             .captures = {inventory->capture().info}};
-    writeAtomically(target, origin ? protectedInputs(*origin, target) : std::vector<std::string>(),
-                    [&](const fs::path& temporary) {
-                        h5::writeSnapshot(temporary, {snapshot, [&](size_t) { return inventory; }, origin, false}, job);
-                    });
+    writeAtomically(
+        target, origin ? protectedInputs(*origin, target) : std::vector<std::string>(), [&](const fs::path& temporary) {
+            h5::writeSnapshot(temporary, {snapshot, [&](size_t) { return inventory; }, origin, false, false}, job);
+        });
 }
 
 }  // namespace shardscope

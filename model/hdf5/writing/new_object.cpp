@@ -86,15 +86,6 @@ Handle ownTypeOf(const Dtype& dtype) {
     return type;
 }
 
-/// A small file can declare an enormous dataset, and copying that should not fill the disk before it fails.
-void requireRoom(const std::filesystem::path& file, int64_t bytes) {
-    constexpr int64_t worthAsking = int64_t{16} << 20;
-    if (bytes < worthAsking) return;
-    const auto available = static_cast<int64_t>(std::filesystem::space(file).available);
-    if (bytes > available)
-        fail("{} of values is over the limit of the disk, which has {} free", bytesText(bytes), bytesText(available));
-}
-
 }  // namespace
 
 void NewObject::writeFile(const std::filesystem::path& path, const std::function<void(const NewObject&)>& fill) {
@@ -116,6 +107,14 @@ void NewObject::writeFile(const std::filesystem::path& path, const std::function
 NewObject::~NewObject() {
     const Lock lock;
     const Handle closing = std::move(object_);
+}
+
+void NewObject::requireRoom(int64_t bytes) const {
+    constexpr int64_t worthAsking = int64_t{16} << 20;
+    if (bytes < worthAsking) return;
+    const auto available = static_cast<int64_t>(std::filesystem::space(file_).available);
+    if (bytes <= available) return;
+    fail("its {} are over the limit of the disk, which has {} free", bytesText(bytes), bytesText(available));
 }
 
 void NewObject::setAttribute(const char* name, hid_t type, const Shape& shape, const void* elements) const {
@@ -160,7 +159,6 @@ NewObject NewObject::addGroup(const std::string& name) const {
 }
 
 NewObject NewObject::create(const std::string& name, hid_t type, const Shape& shape) const {
-    requireRoom(file_, checkedMultiply(elementCount(shape), static_cast<int64_t>(H5Tget_size(type))));
     const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_obj_track_times(properties, false);
     return {Handle(written(H5Dcreate2(object_, name.c_str(), type, spaceOfShape(shape), linkProperties(), properties,

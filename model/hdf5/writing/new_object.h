@@ -48,6 +48,9 @@ public:
         addNumbers(name, numbers, {std::ssize(numbers)});
     }
 
+    /// A small file can declare an enormous dataset, and copying that should not fill the disk before it fails.
+    void requireRoom(int64_t bytes) const;
+
     /// A region of a dataset, from row-major elements.
     void fill(BoxView region, const void* elements) const;
 

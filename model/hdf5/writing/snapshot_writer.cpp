@@ -177,7 +177,7 @@ private:
         group.setText("kind", "function");
         group.setTextIfAny("platforms", function.platforms);
         if (function.deviceCount >= 0) group.setInteger("device_count", function.deviceCount);
-        if (parts_.source && parts_.withValues && function.serialized)
+        if (parts_.source && parts_.withExportedBytes && function.serialized)
             group.addBytes("serialized", parts_.source->functionBytes(*function.serialized, step_));
     }
 

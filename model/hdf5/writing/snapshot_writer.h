@@ -13,7 +13,8 @@ struct SnapshotParts {
     std::function<InventoryPtr(size_t)> capture;
     /// Where values, lookups and exported bytes are read. Without it they are left out.
     const Source* source = nullptr;
-    bool withValues = true;  ///< And exported bytes: neither describes a capture that was changed.
+    bool withValues = true;
+    bool withExportedBytes = true;
 };
 
 /// `path` must not exist. Gives a warning for whatever could not be copied.

@@ -66,12 +66,23 @@ Box movedInto(Box slab, const Box& outer) {
     return slab;
 }
 
+int64_t distinctBytes(const std::vector<Buffer>& buffers, const Dtype& dtype) {
+    std::set<std::tuple<std::string_view, std::string_view, Box>> seen;
+    int64_t elements = 0;
+    for (const Buffer& buffer : buffers) {
+        if (seen.emplace(buffer.location.file, buffer.location.member, buffer.box).second)
+            elements = checkedAdd(elements, volume(buffer.box));
+    }
+    return byteCount(elements, std::max(dtype.bits, 8));
+}
+
 template <typename Number>
 void copyLogColumn(const MemoryLog& log, const char* name, const Shape& shape, const NewObject& group, const Job& job) {
     // Held throughout, since the file is read in this process.
     const Lock lock;
     const auto column = within(log.file, [&] { return openFile(log.file).group(log.member).findDataset(name); });
     if (!column) return;
+    group.requireRoom(byteCount(elementCount(shape), 64));
     const NewObject copy = group.addDataset(name, NewObject::dtypeOf<Number>(), shape);
     std::vector<Number> numbers;
     forEachSlab(shape, slabElements, [&](const Box& slab) {
@@ -92,6 +103,7 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
                 const Job& job) {
     const std::vector<Buffer> buffers = source.buffers(array, job);
     if (buffers.empty()) return;
+    capture.requireRoom(distinctBytes(buffers, array.dtype));
     const NewObject group = capture.addGroup(place);
     const ShardNames names(array);
     // A model or an ordinary HDF5 file stores all copies of a shard once, and so does its snapshot.

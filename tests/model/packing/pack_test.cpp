@@ -201,6 +201,17 @@ TEST_F(Pack, ChunksAndVirtualSourcesStayShards) {
                 failsWith("one of the inputs"));
 }
 
+TEST_F(Pack, ValuesThatNoDiskHoldsAreRefusedAtOnceOrLeftOut) {
+    Array vast = array("vast", {int64_t{1} << 55}, onMesh(mesh({{"x", 2}}), {{"x"}}));
+    vast.values.emplace_back();
+    MemorySource source;
+    source.addBuffer("vast", {.box = {{0, int64_t{1} << 54}}}, {});
+    source.addCapture({.arrays = {vast}});
+    EXPECT_THAT([&] { pack(source, target); }, failsWith("array 'vast': its 64 PiB are over the limit of the disk"));
+    pack(source, target, {}, {}, PackedValues::LeftOut);
+    EXPECT_EQ(shardsText(loadCapture(*openDirectly(target), "")->arrays().at(0)), shardsText(vast));
+}
+
 TEST_F(Pack, NeverReplacesAnInput) {
     const std::string run = runOf({"clean.h5"});
     fs::create_symlink(run + "/0.h5", inputs / "link.h5");
