@@ -1,1 +1,2 @@
 shardscope_tests(loading shardscope_loading)
+add_dependencies(loading_tests shardscope)
