@@ -42,7 +42,7 @@ std::vector<ListedValues> ValueListing::read(const Source& source, const Invento
         listed.push_back({&array});
         elements = checkedAdd(elements, elementCount(array.shape));
     }
-    within(source.snapshot().title, [&] {
+    within(source.snapshot().paths.front(), [&] {
         limits::require(elements, limits::printedValues,
                         only ? "values to print" : "values to print (choose one array with --array)");
     });

@@ -1,5 +1,7 @@
 #include "model/packing/function_map.h"
 
+#include <fmt/format.h>
+
 #include "model/core/error.h"
 #include "model/core/output_file.h"
 #include "model/core/table.h"
@@ -37,7 +39,7 @@ std::vector<WrittenFunction> writeFunctionMap(const Source& source, const fs::pa
             within(fmt::format("method '{}'", key), [&] { writeBytes(file, bytes); });
             written.push_back({key, std::ssize(bytes)});
         }
-        if (written.empty()) fail("{} holds no exported function", snapshot.title);
+        if (written.empty()) fail("{} holds no exported function", fmt::join(snapshot.paths, ", "));
     });
     return written;
 }
