@@ -134,8 +134,13 @@ std::string unevenMessage(const Array& array, const Footprint& footprint) {
         mend = fmt::format("padding axis {} from {} to a multiple of {} would even it out", axis,
                            countText(array.shape[axis]), countText(counts[axis]));
     }
-    return fmt::format("{} has shards of {} to {}, so some devices wait for others; {}.", array.path,
-                       bytesText(footprint.smallestShard), bytesText(footprint.largestShard), mend);
+    const std::string smallest = bytesText(footprint.smallestShard);
+    const std::string largest = bytesText(footprint.largestShard);
+    const std::string sizes = smallest != largest
+                                  ? fmt::format("{} to {}", smallest, largest)
+                                  : fmt::format("about {} that differ by {}", largest,
+                                                bytesText(footprint.largestShard - footprint.smallestShard));
+    return fmt::format("{} has shards of {}, so some devices wait for others; {}.", array.path, sizes, mend);
 }
 
 }  // namespace
