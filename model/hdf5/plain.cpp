@@ -77,9 +77,12 @@ public:
             root, job_, [this](const std::string& place, const auto& open) { addArray(place, open); },
             [this](const std::string& place, const std::string& cause) { warn(place, cause); });
         const CaptureInfo info{.name = name};
+        dataFiles_.insert(sources_.files().begin(), sources_.files().end());
+        dataFiles_.erase(path_);
         return {{.format = Format::PlainHdf5,
                  .devices = std::move(devices_),
-                 .captures = {{info, {Format::PlainHdf5, path_, "/"}}}},
+                 .captures = {{info, {Format::PlainHdf5, path_, "/"}}},
+                 .dataFiles = {dataFiles_.begin(), dataFiles_.end()}},
                 {.info = info, .arrays = std::move(arrays_), .warnings = warnings()}};
     }
 
@@ -141,6 +144,7 @@ private:
             array.sharding = chunksOf(data);
             store.sharding = chunksOf(array.shape, {});
         }
+        for (std::string& raw : rawFiles(data, path_)) dataFiles_.insert(std::move(raw));
         for (const std::string& problem : {missingFilter(data.creation()), missingRawFile(data, path_)}) {
             if (!problem.empty()) throw Error(problem);
         }
@@ -192,6 +196,7 @@ private:
     const std::string& path_;
     const Job& job_;
     SourceFinder sources_;
+    std::set<std::string> dataFiles_;
     std::vector<Device> devices_;
     std::map<std::string, DeviceId> deviceOfFile_{{".", 0}};
     std::vector<Array> arrays_;

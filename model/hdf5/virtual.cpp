@@ -62,22 +62,43 @@ Shape reachOfSelection(hid_t space) {
     return reach;
 }
 
+struct RawPart {
+    std::string name;
+    off_t offset = 0;
+    hsize_t size = 0;
+};
+
+std::vector<RawPart> rawParts(const Data& dataset) {
+    std::vector<RawPart> parts(static_cast<size_t>(std::max(H5Pget_external_count(dataset.creation()), 0)));
+    for (unsigned n = 0; n < parts.size(); ++n) {
+        std::array<char, 4096> name{};
+        H5Pget_external(dataset.creation(), n, name.size() - 1, name.data(), &parts[n].offset, &parts[n].size);
+        parts[n].name = name.data();
+    }
+    return parts;
+}
+
 }  // namespace
 
 bool isVirtual(const Data& dataset) {
     return H5Pget_layout(dataset.creation()) == H5D_VIRTUAL;
 }
 
-SourceFinder::Found SourceFinder::examine(const std::string& path, const std::string& dataset) const {
+SourceFinder::Found SourceFinder::examine(const std::string& path, const std::string& dataset) {
+    files_.insert(path);
     const Data data = openFile(path).dataset(dataset);
+    for (std::string& raw : rawFiles(data, path)) files_.insert(std::move(raw));
     if (const std::string filter = missingFilter(data.creation()); !filter.empty()) data.refuse("{}", filter);
     if (const std::string raw = missingRawFile(data, path); !raw.empty()) data.refuse("{}", raw);
     if (!isVirtual(data)) return {data.shape()};
     limits::require(depth_ + 1, limits::virtualDepth, "levels of virtual datasets");
     SourceFinder inner(path, depth_ + 1);
+    std::string firstProblem;
     for (const Mapping& mapping : inner.mappings(data)) {
-        if (const std::string problem = inner.problem(mapping); !problem.empty()) throw Error(problem);
+        if (firstProblem.empty()) firstProblem = inner.problem(mapping);
     }
+    files_.merge(inner.files_);
+    if (!firstProblem.empty()) throw Error(firstProblem);
     return {data.shape()};
 }
 
@@ -145,22 +166,25 @@ std::vector<Mapping> SourceFinder::mappings(const Data& dataset) {
     return all;
 }
 
+std::vector<std::string> rawFiles(const Data& dataset, const std::string& path) {
+    std::vector<std::string> files;
+    for (const RawPart& part : rawParts(dataset)) files.push_back(fs::path(path).parent_path() / part.name);
+    return files;
+}
+
 std::string missingRawFile(const Data& dataset, const std::string& path) {
-    const int count = H5Pget_external_count(dataset.creation());
-    if (count <= 0) return {};
+    const std::vector<RawPart> parts = rawParts(dataset);
+    if (parts.empty()) return {};
     auto needed =
         static_cast<hsize_t>(checkedMultiply(dataset.count(), static_cast<int64_t>(H5Tget_size(dataset.type()))));
-    for (int n = 0; n < count && needed > 0; ++n) {
-        std::array<char, 4096> name{};
-        off_t offset = 0;
-        hsize_t size = 0;
-        H5Pget_external(dataset.creation(), static_cast<unsigned>(n), name.size() - 1, name.data(), &offset, &size);
-        size = std::min(size, needed);
+    for (const auto& [name, offset, room] : parts) {
+        if (needed == 0) break;
+        const hsize_t size = std::min(room, needed);
         needed -= size;
         std::error_code absent;
-        const uintmax_t present = fs::file_size(fs::path(path).parent_path() / name.data(), absent);
-        if (absent) return fmt::format("its data is in the file {}, which is absent", name.data());
-        if (present < offset + size) return fmt::format("its data is in the file {}, which is cut short", name.data());
+        const uintmax_t present = fs::file_size(fs::path(path).parent_path() / name, absent);
+        if (absent) return fmt::format("its data is in the file {}, which is absent", name);
+        if (present < offset + size) return fmt::format("its data is in the file {}, which is cut short", name);
     }
     return {};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "model/hdf5/data.h"
 
@@ -26,6 +27,8 @@ public:
     std::vector<Mapping> mappings(const Data& dataset);
     /// Why the mapping's elements cannot be read, naming its file. Empty if they can.
     std::string problem(const Mapping& mapping);
+    /// The sources that were found so far, and the files that those depend on.
+    const std::set<std::string>& files() const { return files_; }
 
 private:
     struct Found {
@@ -34,15 +37,18 @@ private:
     };
 
     const Found& find(const std::string& file, const std::string& dataset);
-    Found examine(const std::string& path, const std::string& dataset) const;
+    Found examine(const std::string& path, const std::string& dataset);
     void addMappings(hid_t creation, size_t index, const Shape& shape, std::vector<Mapping>& all);
 
     std::string path_;
     int depth_;
     std::map<std::pair<std::string, std::string>, Found> found_;
+    std::set<std::string> files_;
 };
 
-/// Names a raw file that a dataset of the file at `path` is stored in, and that is absent or short. Empty if none is.
+/// The raw files that a dataset of the file at `path` is stored in; mostly none.
+std::vector<std::string> rawFiles(const Data& dataset, const std::string& path);
+/// Names one of them that is absent or short. Empty if none is.
 std::string missingRawFile(const Data& dataset, const std::string& path);
 
 }  // namespace shardscope::h5

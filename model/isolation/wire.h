@@ -46,7 +46,7 @@ SHARDSCOPE_WIRE(SampleBlock, time, current, peak, reserved, check)
 SHARDSCOPE_WIRE(MemoryLog, file, fromAllocator, devices, rows, firstTime, earliest, latest, samples, member)
 SHARDSCOPE_WIRE(Event, time, kind, device, step, label)
 SHARDSCOPE_WIRE(Contents, format, title, producer, run, processes, processCount, devices, namedDevices, captures, logs,
-                events, warnings)
+                events, warnings, dataFiles)
 SHARDSCOPE_WIRE(ReadOptions, inlineSamples)
 SHARDSCOPE_WIRE(ScanQuery, from, to, buckets, only)
 SHARDSCOPE_WIRE(LogScan, devices, totals, buckets, cells, droppedRows)

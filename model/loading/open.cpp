@@ -161,6 +161,8 @@ public:
         return reader_->functionBytes(serialized, job);
     }
 
+    const ReaderPtr& reader() const { return reader_; }
+
     SourcePtr refreshed(const Job& job) const {
         const std::vector<ListedFile> listed = listFiles(snapshot().paths);
         if (std::ranges::equal(listed, run_.files, {}, {}, &RunFile::listed)) return nullptr;
@@ -200,6 +202,11 @@ private:
 SourcePtr openSource(const std::vector<std::string>& paths, ReaderPtr reader, const Job& job) {
     Run run = mergeRun(paths, readFiles(listFiles(paths), {}, *reader, job));
     return std::make_shared<const FileSource>(std::move(run), std::move(reader), std::make_shared<InventoryCache>());
+}
+
+ReaderPtr readerOf(const Source& source) {
+    const auto* files = dynamic_cast<const FileSource*>(&source);
+    return files ? files->reader() : directReader();
 }
 
 SourcePtr refreshSource(const Source& source, const Job& job) {

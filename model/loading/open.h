@@ -18,6 +18,9 @@ ReaderPtr startReading(int argc, char** argv);
 /// file in a folder becomes a warning, unless nothing else opens.
 SourcePtr openSource(const std::vector<std::string>& paths, ReaderPtr reader, const Job& job = {});
 
+/// The reader that openSource() was given; a direct one for a source that it did not make.
+ReaderPtr readerOf(const Source& source);
+
 /// The same paths as they are now, for following a run that is being written; null if no file has changed, which costs
 /// one look at each. Only new and changed files are read, and unchanged captures keep their Inventory. A file that no
 /// longer reads keeps what it had, with a warning. Null too for a source that openSource() did not make.

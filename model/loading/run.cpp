@@ -62,6 +62,7 @@ private:
             snapshot_.files.push_back(listed.path);
             if (!problem.empty()) snapshot_.warnings.push_back(problem);
             if (!contents) continue;
+            std::ranges::copy(contents->dataFiles, std::back_inserter(snapshot_.files));
             if (hasSnapshots && listed.fromFolder && contents->format != Format::Snapshot) {
                 snapshot_.warnings.push_back(fmt::format("{}: it is not a snapshot, so it is left out", listed.path));
                 continue;

@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/output_file.h"
 #include "model/hdf5/writing/snapshot_writer.h"
+#include "model/loading/open.h"
 
 namespace shardscope {
 namespace fs = std::filesystem;
@@ -37,11 +38,6 @@ std::vector<std::string> protectedInputs(const Source& source, const fs::path& t
         return fs::is_directory(file, absent) && liesWithin(target, file);
     };
     if (std::ranges::any_of(snapshot.files, holdsTarget)) inputs.push_back(target.string());
-    // The sources of a virtual dataset are the devices of its file, and are named relative to it.
-    for (const Device& device : *snapshot.devices) {
-        if (fs::path(device.name).filename() != target.filename()) continue;
-        for (const std::string& file : snapshot.files) inputs.push_back(fs::path(file).parent_path() / device.name);
-    }
     return inputs;
 }
 
@@ -51,11 +47,10 @@ std::vector<std::string> pack(const Source& source, const fs::path& target, cons
     const Snapshot& snapshot = source.snapshot();
     std::vector<std::string> warnings;
     writeAtomically(target, protectedInputs(source, target), [&](const fs::path& temporary) {
-        // Logs are copied in this process, so the source's own reader, which may be isolated, meets any damage first.
-        warnings = source.timeline({}, job.silent()).warnings();
+        const ReaderPtr reader = readerOf(source);
         const auto capture = [&](size_t n) { return source.inventory(n, bindings, job.silent()); };
-        std::ranges::move(h5::writeSnapshot(temporary, {snapshot, capture, &source, values == PackedValues::Kept}, job),
-                          std::back_inserter(warnings));
+        const h5::SnapshotParts parts{snapshot, capture, &source, values == PackedValues::Kept, true, reader.get()};
+        warnings = h5::writeSnapshot(temporary, parts, job);
     });
     const auto isItsFolder = [&](const std::string& path) {
         return isSameFile(path, fs::absolute(target).parent_path());

@@ -23,6 +23,7 @@ struct Contents {
     std::vector<MemoryLog> logs;  ///< Several only in a packed run.
     std::vector<Event> events;
     std::vector<std::string> warnings;
+    std::vector<std::string> dataFiles;  ///< Other files that its values are read from.
 };
 
 struct ReadOptions {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <utility>
 
 #include "model/core/limits.h"
@@ -127,6 +128,11 @@ Contents ModelFile::contents() const {
         const std::string name = stamp_.path.stem().string();
         contents.captures.push_back({{.name = name}, {Format::Onnx, file, name}});
     }
+    std::set<std::string> dataFiles;
+    for (const Tensor* tensor : initializers_) {
+        if (const auto name = dataFileName(*tensor)) dataFiles.insert(stamp_.path.parent_path() / *name);
+    }
+    contents.dataFiles.assign(dataFiles.begin(), dataFiles.end());
     if (sparseInitializers_ > 0) {
         contents.warnings.push_back(
             fmt::format("{}: {} left out", file,

@@ -29,6 +29,11 @@ void moveLowBytes(google::protobuf::RepeatedField<Number>& numbers, size_t eleme
     numbers = {};
 }
 
+std::string property(const Tensor& tensor, const std::string& key) {
+    const auto found = std::ranges::find(tensor.external_data(), key, &Entry::key);
+    return found == tensor.external_data().end() ? "" : found->value();
+}
+
 /// The bytes of a tensor's elements, in the model or in a file beside it.
 class Storage {
 public:
@@ -37,12 +42,11 @@ public:
         if (dtype.bits == 0) fail("its elements are of the type {}", dtype.name);
         const int64_t wanted = byteCount(elementCount(Shape(tensor.dims().begin(), tensor.dims().end())), dtype.bits);
         int64_t length = std::ssize(inside_);
-        if (tensor.data_location() == 1) {
-            const std::string name = property(tensor, "location");
+        if (const std::optional<std::string> name = dataFileName(tensor)) {
             offset_ = number(tensor, "offset", 0);
             length = number(tensor, "length", wanted);
-            within(fmt::format("its data file '{}'", name), [&] {
-                file_.emplace(pathInside(folder, name));
+            within(fmt::format("its data file '{}'", *name), [&] {
+                file_.emplace(pathInside(folder, *name));
                 file_->requireRange(offset_, wanted);
             });
         }
@@ -54,11 +58,6 @@ public:
     }
 
 private:
-    static std::string property(const Tensor& tensor, const std::string& key) {
-        const auto found = std::ranges::find(tensor.external_data(), key, &Entry::key);
-        return found == tensor.external_data().end() ? "" : found->value();
-    }
-
     static int64_t number(const Tensor& tensor, const std::string& key, int64_t absent) {
         const std::string text = property(tensor, key);
         if (text.empty()) return absent;
@@ -107,6 +106,10 @@ void storeAsRawData(Tensor& tensor) {
     moveLowBytes(*tensor.mutable_int64_data(), elementBytes, raw);
     moveLowBytes(*tensor.mutable_double_data(), elementBytes, raw);
     moveLowBytes(*tensor.mutable_uint64_data(), elementBytes, raw);
+}
+
+std::optional<std::string> dataFileName(const Tensor& tensor) {
+    return tensor.data_location() == 1 ? std::optional(property(tensor, "location")) : std::nullopt;
 }
 
 std::string valueProblem(const Tensor& tensor, const std::filesystem::path& folder) {

@@ -15,6 +15,8 @@ int codeOfDtype(std::string_view name);
 
 /// Moves elements that are stored as a list of numbers into `raw_data`.
 void storeAsRawData(Tensor& tensor);
+/// Where its elements are, if not in the model; relative to the model's folder.
+std::optional<std::string> dataFileName(const Tensor& tensor);
 /// Why the elements of a tensor of the model in `folder` cannot be read; empty if they can.
 std::string valueProblem(const Tensor& tensor, const std::filesystem::path& folder);
 /// Of a file beside the model, only the region is read.

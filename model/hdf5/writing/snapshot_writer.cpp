@@ -121,7 +121,7 @@ public:
         for (size_t n = 0; n < snapshot.logs.size(); ++n) {
             report(0);
             const std::string place = snapshot.logs.size() == 1 ? "memory" : fmt::format("memory_logs/{}", n);
-            copyLog(snapshot.logs[n], root_.addGroup(place), step_);
+            copyLog(*parts_.logReader, snapshot.logs[n], root_.addGroup(place), step_);
             ++partsDone_;
         }
         writeEvents(root_, snapshot.events);

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "model/snapshot/source.h"
+#include "model/snapshot/reader.h"
 
 namespace shardscope::h5 {
 
@@ -15,6 +15,7 @@ struct SnapshotParts {
     const Source* source = nullptr;
     bool withValues = true;
     bool withExportedBytes = true;
+    Reader* logReader = nullptr;  ///< Needed where the snapshot has logs.
 };
 
 /// `path` must not exist. Gives a warning for whatever could not be copied.

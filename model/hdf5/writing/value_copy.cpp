@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "model/hdf5/group.h"
+#include "model/core/error.h"
 #include "model/sharding/layout.h"
 
 namespace shardscope::h5 {
@@ -76,25 +76,21 @@ int64_t distinctBytes(const std::vector<Buffer>& buffers, const Dtype& dtype) {
     return byteCount(elements, std::max(dtype.bits, 8));
 }
 
-template <typename Number>
-void copyLogColumn(const MemoryLog& log, const char* name, const Shape& shape, const NewObject& group, const Job& job) {
-    // Held throughout, since the file is read in this process.
-    const Lock lock;
-    const auto column = within(log.file, [&] { return openFile(log.file).group(log.member).findDataset(name); });
-    if (!column) return;
-    group.requireRoom(byteCount(elementCount(shape), 64));
-    const NewObject copy = group.addDataset(name, NewObject::dtypeOf<Number>(), shape);
-    std::vector<Number> numbers;
+void copyLogColumn(Reader& reader, const MemoryLog& log, const std::string& name, const Shape& shape,
+                   const NewObject& group, const Job& job) {
+    const Buffer column{.box = wholeBox(shape),
+                        .location = {Format::Snapshot, log.file, log.member + "/" + name},
+                        .indexedLikeArray = true};
+    const Dtype usual = name == "time" ? NewObject::dtypeOf<double>() : NewObject::dtypeOf<int64_t>();
+    within(log.file + ": " + column.location.member, [&] { group.requireRoom(byteCount(elementCount(shape), 64)); });
+    std::optional<NewObject> copy;
     forEachSlab(shape, slabElements, [&](const Box& slab) {
         job.checkCancelled();
-        numbers.resize(static_cast<size_t>(volume(slab)));
-        within(log.file, [&] {
-            column->requireRank(shape.size());
-            column->read(std::is_floating_point_v<Number> ? column->realType() : column->integerType(), slab,
-                         numbers.data());
-        });
-        copy.fill(slab, numbers.data());
+        const RawBlock block = reader.block(column, usual, slab, job);
+        if (!copy) copy = group.addDataset(name, block.dtype, shape);
+        copy->fill(slab, block.bytes.data());
     });
+    if (!copy) group.addDataset(name, usual, shape);
 }
 
 }  // namespace
@@ -103,7 +99,7 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
                 const Job& job) {
     const std::vector<Buffer> buffers = source.buffers(array, job);
     if (buffers.empty()) return;
-    capture.requireRoom(distinctBytes(buffers, array.dtype));
+    within(buffers.front().location.file, [&] { capture.requireRoom(distinctBytes(buffers, array.dtype)); });
     const NewObject group = capture.addGroup(place);
     const ShardNames names(array);
     // A model or an ordinary HDF5 file stores all copies of a shard once, and so does its snapshot.
@@ -135,13 +131,14 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
     }
 }
 
-void copyLog(const MemoryLog& log, const NewObject& group, const Job& job) {
+void copyLog(Reader& reader, const MemoryLog& log, const NewObject& group, const Job& job) {
     group.setText("source", log.fromAllocator ? "allocator" : "arrays");
     group.addNumbers("device", log.devices);
-    copyLogColumn<double>(log, "time", {log.rows}, group, job);
-    copyLogColumn<uint64_t>(log, "check", {log.rows}, group, job);
-    for (const char* name : {"current", "peak", "reserved"})
-        copyLogColumn<int64_t>(log, name, {log.rows, std::ssize(log.devices)}, group, job);
+    for (const std::string& name : reader.members({Format::Snapshot, log.file, log.member}, job)) {
+        if (name == "time" || name == "check") copyLogColumn(reader, log, name, {log.rows}, group, job);
+        if (name == "current" || name == "peak" || name == "reserved")
+            copyLogColumn(reader, log, name, {log.rows, std::ssize(log.devices)}, group, job);
+    }
 }
 
 }  // namespace shardscope::h5

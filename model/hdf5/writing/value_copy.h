@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/hdf5/writing/new_object.h"
+#include "model/snapshot/reader.h"
 
 namespace shardscope::h5 {
 
@@ -9,6 +10,6 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
                 const Job& job);
 
 /// Copies the whole rows that the log had when it was opened, those that fail their check too.
-void copyLog(const MemoryLog& log, const NewObject& group, const Job& job);
+void copyLog(Reader& reader, const MemoryLog& log, const NewObject& group, const Job& job);
 
 }  // namespace shardscope::h5

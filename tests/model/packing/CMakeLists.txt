@@ -1,1 +1,2 @@
 shardscope_tests(packing shardscope_packing shardscope_hdf5_writing shardscope_loading shardscope_values)
+add_dependencies(packing_tests shardscope)

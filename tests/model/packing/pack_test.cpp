@@ -92,7 +92,7 @@ TEST_F(Pack, KeepsEachLogAndItsDroppedRows) {
             memory.addNumbers("check", check);
         });
     }
-    const SourcePtr run = openDirectly(inputs / "run");
+    const SourcePtr run = openSource({inputs / "run"}, isolatedReader(programPath()));
     expectSameAnswers(*run);
     EXPECT_EQ(openDirectly(target)->timeline({}, {}).find(9)->totals.samples, 2 + 2 + 99'999);
     EXPECT_THAT(pack(*run, inputs / "run/all.h5"), ::testing::Contains(HasSubstr("move it out of the run's folder")));
@@ -207,7 +207,7 @@ TEST_F(Pack, ValuesThatNoDiskHoldsAreRefusedAtOnceOrLeftOut) {
     MemorySource source;
     source.addBuffer("vast", {.box = {{0, int64_t{1} << 54}}}, {});
     source.addCapture({.arrays = {vast}});
-    EXPECT_THAT([&] { pack(source, target); }, failsWith("array 'vast': its 64 PiB are over the limit of the disk"));
+    EXPECT_THAT([&] { pack(source, target); }, failsWith("its 64 PiB are over the limit of the disk"));
     pack(source, target, {}, {}, PackedValues::LeftOut);
     EXPECT_EQ(shardsText(loadCapture(*openDirectly(target), "")->arrays().at(0)), shardsText(vast));
 }
@@ -223,6 +223,23 @@ TEST_F(Pack, NeverReplacesAnInput) {
     EXPECT_THAT([&] { pack(*openDirectly(inputs / "orbax"), inputs / "orbax/_sharding"); },
                 failsWith("one of the inputs"));
     EXPECT_EQ(readFile(run + "/0.h5"), readFile(dataPath("clean.h5")));
+}
+
+TEST_F(Pack, NeverReplacesAFileThatHoldsAnInputsValues) {
+    for (const char* name : {"types.onnx", "types.data"}) fs::copy(dataPath("foreign") + "/" + name, inputs / name);
+    writeBytes(inputs / "raw.bin", "a");
+    {
+        const h5::Lock lock;
+        const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+        H5Pset_external(creation, "raw.bin", 0, 1);
+        const h5::Handle file(H5Fcreate((inputs / "raw.h5").c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+        const h5::Handle scalar(H5Screate(H5S_SCALAR));
+        const h5::Handle dataset(H5Dcreate2(file, "x", H5T_NATIVE_UINT8, scalar, H5P_DEFAULT, creation, H5P_DEFAULT));
+    }
+    for (const auto& files : {std::pair("types.onnx", "types.data"), std::pair("raw.h5", "raw.bin")}) {
+        EXPECT_THAT([&] { pack(*openDirectly(inputs / files.first), inputs / files.second); },
+                    failsWith("one of the inputs"));
+    }
 }
 
 TEST_F(Pack, CancellingLeavesTheOldFile) {
