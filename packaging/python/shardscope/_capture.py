@@ -81,8 +81,8 @@ def _name_axes(arrays: Sequence[Array], axis_names: AxisNames) -> None:
 
 def _add_stats(array: Array, reader: Framework, pieces: list[tuple[int, Any]]) -> None:
     parts: dict[int, list[_stats.Part]] = defaultdict(list)
-    for device, buffer in pieces:
-        parts[device] += reader.reduce(buffer)
+    for (device, _), reduced in zip(pieces, reader.reduce_all([buffer for _, buffer in pieces]), strict=True):
+        parts[device] += reduced
     array.stats = {device: _stats.combine(each) for device, each in parts.items()}
 
 

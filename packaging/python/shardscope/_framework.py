@@ -3,7 +3,7 @@
 import gc
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -104,6 +104,10 @@ class Framework:
 
     def reduce(self, buffer: Any) -> Iterable[_stats.Part]:
         return _stats.reduce_numpy(buffer)
+
+    def reduce_all(self, buffers: Sequence[Any]) -> Iterable[Iterable[_stats.Part]]:
+        """For each piece of one array."""
+        return map(self.reduce, buffers)
 
 
 @cache

@@ -76,8 +76,8 @@ def test_every_mode_and_option(folder, mode, weighted, form, padding_idx):
         assert_same(session, arguments, embedding_bag(**arguments, **options))
 
 
-@pytest.mark.parametrize("padding_idx", [None, 3])
-@pytest.mark.parametrize("mode", MODES)
+# Without padding_idx PyTorch disagrees with itself, by mode and dtype, on the indices that follow the closing offset.
+@pytest.mark.parametrize(("mode", "padding_idx"), [("sum", None), *((mode, 3) for mode in MODES)])
 def test_a_closing_offset_short_of_the_end(folder, mode, padding_idx):
     options = {"weight": torch.randn(ROWS, 5), "mode": mode, "padding_idx": padding_idx, "include_last_offset": True}
     arguments = {"input": torch.tensor([1, 2, 3, 4, 5, 6]), "offsets": torch.tensor([0, 1, 4])}

@@ -1,6 +1,6 @@
 """JAX's arrays and pytrees."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import jax
@@ -64,17 +64,29 @@ class JaxArrays(Framework):
         # Through a copy, because an array keeps what was fetched from it for as long as it lives.
         return jax.device_get(jax.device_put(buffer, buffer.sharding, may_alias=False))
 
-    def reduce(self, buffer: Any) -> Iterable[_stats.Part]:
-        if not isinstance(buffer.dtype, np.dtype):
-            buffer = jax.random.key_data(buffer)
-        if is_offloaded(buffer.sharding):
-            return _stats.reduce_numpy(self.to_numpy(buffer))
+    def reduce_all(self, buffers: Sequence[Any]) -> Iterable[Iterable[_stats.Part]]:
         with jax.debug_nans(False), jax.debug_infs(False), _no_mesh():
-            return jax.device_get(_reduce(buffer)) if buffer.size else []
+            buffers = [each if isinstance(each.dtype, np.dtype) else jax.random.key_data(each) for each in buffers]
+            if not buffers or not buffers[0].size or is_offloaded(buffers[0].sharding):
+                return (self.reduce(self.to_numpy(each)) for each in buffers)
+            return _reduce_on_their_devices(buffers)
+
+
+def _reduce_on_their_devices(buffers: Sequence[Any]) -> list[list[_stats.Part]]:
+    """Poses the shards as replicas of one array, so that one program is compiled for all devices, not one for each.
+
+    A replicated program does not communicate: every device works on its own buffer, and keeps its own result.
+    """
+    devices = [device for each in buffers for device in each.devices()]
+    everywhere = jax.sharding.NamedSharding(jax.sharding.Mesh(devices, "shards"), jax.sharding.PartitionSpec())
+    results = _reduce(jax.make_array_from_single_device_arrays(buffers[0].shape, everywhere, list(buffers)))
+    numbers, parts = jax.tree_util.tree_flatten(results)
+    by_device = [{shard.device: shard.data for shard in each.addressable_shards} for each in numbers]
+    return jax.device_get([parts.unflatten(each[device] for each in by_device) for device in devices])
 
 
 def _no_mesh() -> Any:
-    """A shard is on one device, which a mesh that the job has made current would refuse."""
+    """A mesh that the job has made current would refuse arrays that are not on it."""
     return (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(jax.sharding.Mesh(np.empty((), object), ()))
 
 
