@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.10
   - h5py=3.16
+  - git
   - pip
   - setuptools
   - pytest=9.1

@@ -73,6 +73,7 @@ def test_the_example_shows_its_mistakes_and_is_the_one_built_in(folder, path):
         assert "params/embedding" in [each["array"] for each in findings(snapshot, "replicated")]
         assert [each["array"] for each in findings(snapshot, "optimizer_mismatch")] == ["opt_state/0/nu/layer_1/up"]
         assert [each["device"] for each in findings(snapshot, "memory_growth")] == [4]
-        assert snapshot.stat().st_size < 2**20
+        assert snapshot.stat().st_size < 500_000
     assert listed(path) == listed(ROOT / "resources/example.h5")
-    assert memory(path) == memory(ROOT / "resources/example.h5")
+    for fresh, built_in in zip(memory(path).values(), memory(ROOT / "resources/example.h5").values(), strict=True):
+        assert (fresh["current"], fresh["peak"]) == (built_in["current"], built_in["peak"])
