@@ -1,7 +1,7 @@
 """What the recorder costs a job: python tests/bench/recorder_overhead.py jax|torch|tensorflow
 
 Sampling is measured two ways. The sampling thread's CPU time over the time that passed bounds what it can take from
-training, and holds on a busy machine. Blocks of steps with and without a recorder, in turn, check that from outside.
+training, and holds on a busy machine. Blocks of steps with and without sampling, in turn, check that from outside.
 """
 
 import argparse
@@ -23,6 +23,7 @@ import shardscope
 os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS="--xla_force_host_platform_device_count=8", TPU_SKIP_MDS_QUERY="1")
 os.environ.update(TF_CPU_ALLOCATOR_USE_BFC="true", TF_CPP_MIN_LOG_LEVEL="2", NO_GCE_CHECK="true", OMP_NUM_THREADS="1")
 ARRAYS = 10_000
+BLOCK_SECONDS = 0.5
 DATA = np.random.default_rng(0).normal(0, 0.05, (256, 256)).astype(np.float32)
 
 
@@ -115,15 +116,19 @@ def measure_sampling(job: Job, folder: str, seconds: float) -> None:
     )
 
 
-def compare_blocks(job: Job, folder: str, seconds: float, pairs: int = 10) -> None:
-    ratios = []
-    for _ in range(pairs):
-        alone = cpu_per_step(job, seconds / pairs)
-        with shardscope.Recorder(folder) as recorder:
-            recorder.sample()
-            ratios.append(cpu_per_step(job, seconds / pairs, recorder.step) / alone)
-    low, median, high = statistics.quantiles(ratios)
-    print(f"CPU time per step, with over without: {median:.3f} (quartiles {low:.3f} to {high:.3f})")
+def compare_blocks(job: Job, folder: str, seconds: float) -> None:
+    """Blocks are short, so that whatever else the machine does falls on both kinds alike."""
+    pairs = []
+    with shardscope.Recorder(folder) as recorder:
+        recorder.sample()
+        for _ in range(max(2, round(seconds / BLOCK_SECONDS))):
+            with recorder._journal._lock:  # holds the sampling thread still
+                alone = cpu_per_step(job, BLOCK_SECONDS)
+            pairs.append((cpu_per_step(job, BLOCK_SECONDS, recorder.step), alone))
+    recorded, plain = np.sum(pairs, axis=0)
+    resampled = np.random.default_rng(0).choice(pairs, (1000, len(pairs))).sum(axis=1)
+    low, high = np.percentile(resampled[:, 0] / resampled[:, 1], [2.5, 97.5])
+    print(f"CPU time per step, with over without: {recorded / plain:.3f} (95% interval {low:.3f} to {high:.3f})")
 
 
 def measure_capture(job: Job, folder: str) -> None:

@@ -1,5 +1,6 @@
 """Keeps every framework on CPU devices and loopback. Set before any is imported, and inherited by the tests' jobs."""
 
+import gc
 import os
 
 import pytest
@@ -16,6 +17,12 @@ os.environ.update(
     TF_CPP_MIN_LOG_LEVEL="2",
 )
 pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture
+def no_garbage():
+    """For tests that count memory: what earlier tests left in cycles must not be freed between two samples."""
+    gc.collect()
 
 
 @pytest.fixture

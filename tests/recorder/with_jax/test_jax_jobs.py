@@ -29,7 +29,7 @@ from support import (
 )
 
 
-def test_live_arrays_are_summed_once_each(folder):
+def test_live_arrays_are_summed_once_each(folder, no_garbage):
     with shardscope.Recorder(folder, None) as recorder:
         recorder.sample()
         tree = [on_mesh(counting(64, 8), "data"), on_mesh(counting(10)), jax.device_put(counting(7), jax.devices()[2])]

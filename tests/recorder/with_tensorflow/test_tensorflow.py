@@ -59,7 +59,7 @@ def test_a_keras_model_and_its_optimizer(path):
     assert rows(path)[model.non_trainable_weights[0].path]["role"] == "buffer"
 
 
-def test_real_counters_are_read_and_reset_only_on_request(folder):
+def test_real_counters_are_read_and_reset_only_on_request(folder, no_garbage):
     def info():
         return tf.config.experimental.get_memory_info("CPU:0")
 

@@ -84,7 +84,7 @@ def test_by_default_no_operation_runs_on_a_tensor(path):
         assert operations
 
 
-def test_live_tensors_are_summed_by_storage(folder):
+def test_live_tensors_are_summed_by_storage(folder, no_garbage):
     with shardscope.Recorder(folder, None) as recorder:
         recorder.sample()
         weight = torch.ones(1000, requires_grad=True)
