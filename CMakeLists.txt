@@ -12,6 +12,8 @@ include(packaging/cmake/targets.cmake)
 
 add_subdirectory(model)
 if(SHARDSCOPE_GUI)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+    find_package(QCustomPlotQt6 REQUIRED)
     add_subdirectory(resources)
     add_subdirectory(widgets)
 endif()

@@ -1,0 +1,1 @@
+shardscope_library(arrangement PUBLIC shardscope_snapshot)

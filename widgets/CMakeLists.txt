@@ -1,0 +1,6 @@
+add_subdirectory(theme)
+add_subdirectory(canvas)
+add_subdirectory(figures)
+add_subdirectory(export)
+add_subdirectory(state)
+add_subdirectory(views)

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <QImage>
+#include <memory>
+#include <span>
+
+#include "widgets/canvas/scene.h"
+#include "widgets/theme/theme.h"
+#include "widgets/theme/type.h"
+
+class QCPPainter;
+class QPainter;
+
+namespace shardscope {
+
+/// How a figure is being looked at.
+struct Look {
+    QRectF viewport{0, 0, 1, 1};  ///< The part of its content that is in view, as fractions.
+    Focus selected;
+};
+
+struct TextStyle {
+    Type type = Type::Body;
+    QColor color;  ///< The theme's ink if not set.
+    Qt::Alignment alignment = Qt::AlignLeft;
+    Qt::TextElideMode elision = Qt::ElideRight;
+};
+
+struct Patch {
+    QRectF box;
+    QRgb color = 0;
+};
+
+/// What figures draw on: the screen, an image, SVG or PDF alike. Nothing relies on clipping, which Qt's SVG lacks.
+class Canvas {
+public:
+    /// One unit of the canvas is `magnification` units of the device.
+    Canvas(QPaintDevice& device, const Theme& theme, Look look = {}, double magnification = 1);
+    Canvas(const Canvas&) = delete;
+    Canvas& operator=(const Canvas&) = delete;
+    ~Canvas();
+
+    const Theme& theme() const { return theme_; }
+    const Look& look() const { return look_; }
+    Scene& scene() { return scene_; }
+    QPainter& painter();
+    QCPPainter& plotPainter() { return *painter_; }
+    /// How many pixels to give one unit in an image that stands for marks too small to draw singly.
+    double rasterScale() const { return rasterScale_; }
+
+    /// The box at which the content that is zoomed into `area` would be whole. Makes `area` the scene's zoom area.
+    QRectF zoomable(const QRectF& area, QSizeF mostZoom);
+    void onHit(const QRectF& region, Scene::HitTest test) { scene_.regions.emplace_back(region, std::move(test)); }
+    void onLocate(std::function<void(const Focus&, Marks&)> locate) { scene_.locators.push_back(std::move(locate)); }
+
+    void fill(const QRectF& box, const QColor& color, double radius = 0);
+    void outline(const QRectF& box, const QColor& color, double width = 1);
+    void line(QPointF from, QPointF to, const QColor& color, double width = 1, Qt::PenStyle style = Qt::SolidLine);
+    void ring(QPointF centre, double radius, const QColor& color);
+    void hatch(const QRectF& box, const QColor& color, bool crossed = false);
+    /// Fills boxes, cut to `area`, later ones over earlier. None vanishes however small, and very many become an image.
+    void patches(const QRectF& area, std::span<const Patch> patches);
+    /// Without smoothing, also in other programs' views of a vector file.
+    void image(const QRectF& box, const QImage& image);
+    void highlight(const Marks& marks, const QColor& color);
+
+    /// One line, centred vertically and elided to fit.
+    void text(const QRectF& box, std::string_view text, const TextStyle& style = {});
+    /// Draws the text only if all of it fits.
+    bool label(const QRectF& box, std::string_view text, const TextStyle& style = {});
+    /// Wraps from the top of the box, eliding what finds no room. Gives the height that it took.
+    double paragraph(const QRectF& box, std::string_view text, const TextStyle& style = {});
+
+private:
+    QRectF onPixels(const QRectF& box) const;
+    void rasterise(const QRectF& area, std::span<const Patch> patches);
+
+    const Theme& theme_;
+    Look look_;
+    std::unique_ptr<QCPPainter> painter_;
+    bool isVector_;
+    double rasterScale_;
+    Scene scene_;
+};
+
+/// The lines into which text wraps at this width.
+std::vector<std::string> wrapped(std::string_view text, Type type, double width);
+
+/// A picture that can be drawn at any size. It never changes, so the screen and an export can share it.
+class Figure {
+public:
+    virtual ~Figure() = default;
+    virtual void draw(Canvas& canvas, const QRectF& bounds) const = 0;
+};
+using FigurePtr = std::shared_ptr<const Figure>;
+
+}  // namespace shardscope

@@ -1,0 +1,19 @@
+#include "widgets/canvas/scene.h"
+
+namespace shardscope {
+
+std::optional<Hit> Scene::hitAt(QPointF point) const {
+    for (auto region = regions.rbegin(); region != regions.rend(); ++region) {
+        if (!region->first.contains(point)) continue;
+        if (auto hit = region->second(point)) return hit;
+    }
+    return std::nullopt;
+}
+
+Marks Scene::marksOf(const Focus& focus) const {
+    Marks marks;
+    for (const auto& locate : locators) locate(focus, marks);
+    return marks;
+}
+
+}  // namespace shardscope

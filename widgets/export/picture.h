@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QByteArray>
+
+#include "widgets/canvas/canvas.h"
+
+class QPdfWriter;
+
+namespace shardscope {
+
+enum class PictureFormat { Png, Svg, Pdf };
+/// By the name's ending, in any case. Throws for another.
+PictureFormat pictureFormatOf(const std::string& path);
+
+/// The pixels of a picture's size, and of PDF and SVG files, are 96 to the inch.
+constexpr double pixelsPerInch = 96;
+
+/// Everything that decides how an export looks. Nothing of the screen does.
+struct PictureOptions {
+    QSize size{1600, 900};
+    double scale = 1;      ///< A PNG has so many times the pixels each way, and records its dpi to match.
+    double textScale = 0;  ///< 0 enlarges text along with pictures that are larger than a small window.
+    const Theme* theme = &Theme::light();
+    bool transparent = false;
+
+    /// Throws where the picture would be empty or past a limit.
+    void check() const;
+};
+
+struct PicturePreset {
+    std::string key;
+    std::string title;
+    PictureOptions options;
+};
+const std::vector<PicturePreset>& picturePresets();
+
+QImage renderPicture(const Figure& figure, const PictureOptions& options, const Look& look = {});
+/// The bytes of the file.
+QByteArray encodePicture(const Figure& figure, PictureFormat format, const PictureOptions& options, const Look& look = {});
+
+/// Gives a PDF pages of this size in pixels, without margins.
+void setUpPages(QPdfWriter& writer, QSizeF size);
+
+}  // namespace shardscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/sharding/layout.h"
+#include "model/snapshot/inventory.h"
+
+/// The words that figures and tooltips use for arrays and devices.
+namespace shardscope {
+
+/// Type, spec, mesh, bytes, bytes per device and whatever is unusual.
+std::vector<std::string> arrayFacts(const Inventory& inventory, size_t array);
+/// `mlp: 1024 / model=4`
+std::string axisTitle(const Array& array, size_t axis);
+/// `Device 3 · cuda:3 · node0`
+std::string deviceTitle(const DeviceTable& devices, DeviceId id);
+/// Kind, limit, physical device, coordinates and the recorded details.
+std::vector<std::string> deviceFacts(const Device& device);
+/// Who holds a tile, which part of the array it is, and its statistics.
+std::vector<std::string> tileFacts(const Inventory& inventory, size_t array, const Layout& layout, size_t tile);
+/// `×8` for copies and `Σ4` for the terms of a pending reduction; empty for neither.
+std::string tileBadge(const Layout& layout, size_t tile);
+/// `capture step 40`; empty for a capture without a name.
+std::string captureFact(const Inventory& inventory);
+
+}  // namespace shardscope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/arrangement/device_groups.h"
+#include "model/arrangement/device_measure.h"
+#include "widgets/canvas/canvas.h"
+#include "widgets/figures/subject.h"
+
+namespace shardscope {
+
+struct Arrangement {
+    enum class By { Host, Mesh, Coordinates };
+    By by = By::Host;
+    size_t mesh = 0;  ///< Among the inventory's.
+};
+/// The arrangements that mean something for these devices, each with its name.
+std::vector<std::pair<std::string, Arrangement>> arrangementsOf(const Inventory& inventory);
+
+struct DevicesOptions {
+    Arrangement arrangement;
+    std::optional<Measure> measure;  ///< By default array bytes, or the peak where there are no arrays.
+    std::optional<double> moment;
+};
+
+/// Every device as a cell, coloured by how full it is.
+FigurePtr devicesFigure(const Subject& subject, const DevicesOptions& options = {});
+
+}  // namespace shardscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/arrangement/device_groups.h"
+#include "widgets/canvas/canvas.h"
+
+namespace shardscope {
+
+/// Groups of square cells set like words on a page, at the largest size that fits. Zoomed as the canvas's viewport says.
+class GroupFlow {
+public:
+    GroupFlow(Canvas& canvas, const QRectF& room, const std::vector<DeviceGroup>& groups);
+
+    const QRectF& area() const { return area_; }
+    QSizeF cellSize() const { return cell_; }
+    QRectF groupBox(size_t group) const;
+    /// Above the group; too low for text where cells are small.
+    QRectF captionBox(size_t group) const;
+    QRectF cellBox(size_t group, size_t cell) const;
+    /// The group and the cell, which may be past the group's last.
+    std::optional<std::pair<size_t, size_t>> cellAt(QPointF point) const;
+
+private:
+    struct Block {
+        QPointF corner;
+        int64_t columns = 1;
+        int64_t rows = 1;
+    };
+    /// Gives the size that it took.
+    QSizeF flow(const std::vector<DeviceGroup>& groups, double cell, double width, double leastCaption);
+    double largestCell(const std::vector<DeviceGroup>& groups, QSizeF room, double leastCaption);
+
+    std::vector<Block> blocks_;
+    QRectF area_;
+    QSizeF cell_;
+    double caption_ = 0;
+};
+
+}  // namespace shardscope

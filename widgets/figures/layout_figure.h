@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/arrangement/sheets.h"
+#include "widgets/figures/tile_colors.h"
+
+namespace shardscope {
+
+struct LayoutOptions {
+    std::optional<AxisChoice> axes;
+    TileColoring coloring;
+    std::string title;  ///< In place of the array's path.
+    std::vector<std::string> notes;
+};
+
+/// Where every piece of one array lives.
+FigurePtr layoutFigure(const InventoryPtr& inventory, size_t array, const LayoutOptions& options = {});
+
+}  // namespace shardscope

@@ -1,0 +1,383 @@
+#include "widgets/figures/memory_figure.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "model/core/wording.h"
+#include "widgets/figures/captions.h"
+#include "widgets/figures/memory_heat.h"
+#include "widgets/figures/memory_lines.h"
+#include "widgets/figures/memory_marks.h"
+#include "widgets/figures/memory_plot.h"
+#include "widgets/figures/simple_figures.h"
+#include "widgets/figures/tile_colors.h"
+
+namespace shardscope {
+namespace {
+
+constexpr size_t mostLines = 24;
+constexpr size_t mostEmphasisedLines = 8;
+constexpr double bytesLabelWidth = 62;
+
+/// One scan of the run, ready to draw.
+struct Resolution {
+    TimelinePtr timeline;
+    std::optional<MemoryHeat> heat;
+};
+
+/// Where one drawing put things.
+struct Stage {
+    const Resolution* data = nullptr;
+    QRectF area;
+    QRectF plot;
+    QRectF heat;
+    Scale time;
+    Scale seconds;
+    Scale bytes;
+};
+
+bool isMeasured(const QPointF& point) {
+    return !std::isnan(point.y());
+}
+
+std::vector<std::string> readingFacts(const Reading& reading) {
+    const Extremes& memory = reading.memory;
+    std::vector<std::string> lines{"in use: " + exactBytesText(memory.high)};
+    if (memory.low != memory.high) {
+        lines[0] += fmt::format(", the most of {} samples", countText(reading.bucket.rows));
+    }
+    if (memory.peak >= 0) lines.push_back("peak: " + exactBytesText(memory.peak));
+    if (memory.reserved >= 0) lines.push_back("reserved: " + exactBytesText(memory.reserved));
+    return lines;
+}
+
+class MemoryFigure : public Figure {
+public:
+    MemoryFigure(Subject subject, MemoryOptions options, const Job& job)
+        : subject_(std::move(subject)), options_(std::move(options)), span_(timeSpanOf(subject_)) {
+        overview_ = resolve(subject_.timeline, job);
+        if (options_.detail) detail_ = resolve(options_.detail, job);
+        measure();
+    }
+
+    void draw(Canvas& canvas, const QRectF& bounds) const override {
+        const QRectF room = drawFrame(canvas, bounds, frameFor(canvas));
+        const QRectF area = room.adjusted(bytesLabelWidth, markBandHeight, -2, -tickRowHeight).toRect();
+        if (area.width() < 40 || area.height() < 24) return;
+        const Stage stage = stageIn(canvas, area);
+        drawMemoryPlot(canvas, stage.plot, stage.seconds, stage.bytes, seriesOf(canvas, stage));
+        if (stage.data->heat) drawHeat(canvas, stage);
+        drawLimits(canvas, stage);
+        drawTimeMarks(canvas, area, stage.time, subject_.snapshot());
+        canvas.onHit(area, [this, stage](QPointF point) { return hitAt(stage, point); });
+        canvas.onLocate([this, stage, selected = canvas.look().selected](const Focus& focus, Marks& marks) {
+            // The selected devices' lines are bold already.
+            if (focus.devices != selected.devices) locateDevices(stage, focus, marks);
+            const double x = focus.moment ? stage.time(*focus.moment) : NAN;
+            if (x >= stage.area.left() && x <= stage.area.right()) {
+                marks.lines.push_back({{x, stage.area.top()}, {x, stage.area.bottom()}});
+            }
+        });
+    }
+
+private:
+    const DeviceTable& devices() const { return *subject_.snapshot().devices; }
+
+    static Resolution resolve(const TimelinePtr& timeline, const Job& job) {
+        if (timeline->devices().size() <= mostLines) return {timeline};
+        return {timeline, MemoryHeat(memoryGrid(*timeline, job))};
+    }
+
+    void measure() {
+        for (const auto& [id, device] : subject_.timeline->devices()) {
+            if (device.totals.peak > worst_.peak) std::tie(worstDevice_, worst_) = std::tie(id, device.totals);
+            if (const Device* row = devices().find(id); row && row->memoryLimit > 0) limits_.insert(row->memoryLimit);
+        }
+        int64_t mostReserved = -1;
+        for (const LogScan& scan : subject_.timeline->scans()) {
+            for (const Extremes& cell : scan.cells) {
+                mostReserved = std::max(mostReserved, cell.reserved);
+                hasPeak_ |= options_.peak && cell.peak >= 0;
+            }
+        }
+        hasReserved_ = options_.reserved && mostReserved >= 0;
+        top_ = static_cast<double>(std::max({worst_.peak, hasReserved_ ? mostReserved : 0, int64_t{16}}));
+        // A limit far above everything would flatten the lines; the heading gives it instead.
+        const double reach = 4 * top_;
+        for (const int64_t limit : limits_) {
+            if (options_.limit && static_cast<double>(limit) <= reach) top_ = std::max(top_, static_cast<double>(limit));
+        }
+        top_ *= 1.06;
+    }
+
+    /// The sampled devices whose counters cover those of a focus.
+    std::vector<DeviceId> countersOf(const Focus& focus) const {
+        std::set<DeviceId> counters;
+        for (const DeviceId id : focus.devices) {
+            const Device* device = devices().find(id);
+            const DeviceId counter = device && !subject_.timeline->find(id) ? device->counter() : id;
+            if (subject_.timeline->find(counter)) counters.insert(counter);
+        }
+        return {counters.begin(), counters.end()};
+    }
+
+    Frame frameFor(const Canvas& canvas) const {
+        const Theme& theme = canvas.theme();
+        Frame frame{"Memory of " + countText(std::ssize(subject_.timeline->devices()), "device")};
+        if (!std::ranges::all_of(subject_.snapshot().logs, &MemoryLog::fromAllocator)) {
+            frame.facts.emplace_back("sums of live arrays, not allocator counters");
+        }
+        frame.facts.push_back(fmt::format("highest {} on device {} at {}", bytesText(worst_.peak), worstDevice_,
+                                          elapsedText(worst_.peakTime - span_.origin, (span_.to - span_.from) / 500)));
+        if (!limits_.empty()) {
+            frame.facts.push_back(fmt::format("{} {}", limits_.size() == 1 ? "limit" : "lowest limit", bytesText(*limits_.begin())));
+        }
+        std::vector<DeviceId> named = countersOf(canvas.look().selected);
+        if (overview_.heat) {
+            frame.ramp = resolutionFor(canvas.look().viewport).heat.value().ramp();
+            frame.swatches = {{"median", theme.ink, Swatch::Kind::Line}, {"lowest to highest", translucent(theme.mutedInk, 0.35)}};
+        } else {
+            named.clear();
+            for (const auto& entry : subject_.timeline->devices()) named.push_back(entry.first);
+        }
+        if (!named.empty() && hasPeak_) frame.swatches.push_back({"peak", theme.mutedInk, Swatch::Kind::Dashes});
+        if (!named.empty() && hasReserved_) frame.swatches.push_back({"reserved", theme.mutedInk, Swatch::Kind::Dots});
+        std::vector<Swatch> lines;
+        for (const DeviceId id : std::span(named).first(std::min(named.size(), mostLines))) {
+            lines.push_back({lines.empty() ? fmt::format("device {}", id) : std::to_string(id), colorOf(theme, id), Swatch::Kind::Line});
+        }
+        frame.swatches.insert(frame.swatches.begin(), lines.begin(), lines.end());
+        std::ranges::move(timeMarkKey(theme, subject_.snapshot()), std::back_inserter(frame.swatches));
+        return frame;
+    }
+
+    QColor colorOf(const Theme& theme, DeviceId id) const { return theme.line(deviceCategory(devices(), id)); }
+
+    const Resolution& resolutionFor(const QRectF& viewport) const {
+        if (!detail_.timeline) return overview_;
+        const ScanQuery& query = detail_.timeline->query();
+        const double slack = (query.to - query.from) / 1000;
+        return span_.at(viewport.left()) >= query.from - slack && span_.at(viewport.right()) <= query.to + slack ? detail_ : overview_;
+    }
+
+    Stage stageIn(Canvas& canvas, const QRectF& area) const {
+        int64_t rows = 0;
+        for (const MemoryLog& log : subject_.snapshot().logs) rows = std::max(rows, log.rows);
+        // Bursts of samples can be far denser than the average; doubles resolve a time to about a microsecond.
+        canvas.zoomable(area, {std::min(8 * static_cast<double>(rows), (span_.to - span_.from) * 1000), 1});
+        const QRectF& viewport = canvas.look().viewport;
+        Stage stage{&resolutionFor(viewport), area, area};
+        if (stage.data->heat) {
+            stage.plot.setTop(std::round(area.top() + area.height() * 0.52));
+            stage.heat = QRectF(area.topLeft(), stage.plot.topRight() - QPointF(0, 13));
+        }
+        stage.time = Scale::across(area, span_.at(viewport.left()), span_.at(viewport.right()));
+        stage.seconds = Scale::across(area, stage.time.from - span_.origin, stage.time.to - span_.origin);
+        stage.bytes = {0, top_, stage.plot.bottom(), stage.plot.top()};
+        return stage;
+    }
+
+    void addDevice(std::vector<Series>& series, const Stage& stage, DeviceId id, const QColor& color, double width, bool withCounters) const {
+        const Timeline::Device* device = stage.data->timeline->find(id);
+        if (!device) return;
+        const auto cut = [&](const std::vector<QPointF>& points, bool keepsEveryPoint = false) {
+            return cutToRange(points, stage.seconds.from, stage.seconds.to, keepsEveryPoint);
+        };
+        const QColor faint = translucent(color, 0.75 * color.alphaF());
+        if (withCounters && hasReserved_) series.push_back({cut(counterLine(*device, &Extremes::reserved, span_.origin)), faint, 1, Qt::DotLine});
+        if (withCounters && hasPeak_) series.push_back({cut(counterLine(*device, &Extremes::peak, span_.origin)), faint, 1, Qt::DashLine});
+        const std::vector<QPointF> points = inUseLine(*device, span_.origin);
+        const double room = stage.plot.width() / static_cast<double>(cut(points, true).size());
+        series.push_back({cut(points), color, room < 2 ? 1 : width});
+        // A dot for each sample once they are far apart, and always for one that no line reaches.
+        Series dots{.color = color, .width = 0, .marksPoints = true};
+        for (size_t n = 0; n < points.size(); ++n) {
+            const bool isAlone = (n == 0 || !isMeasured(points[n - 1])) && (n + 1 == points.size() || !isMeasured(points[n + 1]));
+            const bool inView = points[n].x() >= stage.seconds.from && points[n].x() <= stage.seconds.to;
+            if (inView && isMeasured(points[n]) && (isAlone || room > 12)) dots.points.push_back(points[n]);
+        }
+        if (!dots.points.empty()) series.push_back(std::move(dots));
+    }
+
+    std::vector<Series> seriesOf(const Canvas& canvas, const Stage& stage) const {
+        const Theme& theme = canvas.theme();
+        std::vector<DeviceId> selected = countersOf(canvas.look().selected);
+        selected.resize(std::min(selected.size(), mostEmphasisedLines));
+        std::vector<Series> series;
+        if (const auto& heat = stage.data->heat) {
+            const auto band = [&](const std::vector<float>& values) {
+                return cutToRange(bandLine(heat->grid(), values, span_.origin), stage.seconds.from, stage.seconds.to, false);
+            };
+            series = {{band(heat->grid().minimum), translucent(theme.mutedInk, 0.5)},
+                      {.points = band(heat->grid().maximum), .color = theme.mutedInk, .fillsToPrevious = true},
+                      {band(heat->grid().median), theme.ink}};
+        } else {
+            for (const auto& [id, device] : stage.data->timeline->devices()) {
+                if (std::ranges::binary_search(selected, id)) continue;
+                addDevice(series, stage, id, translucent(colorOf(theme, id), selected.empty() ? 1 : 0.35), 1.4, selected.empty());
+            }
+        }
+        for (const DeviceId id : selected) addDevice(series, stage, id, colorOf(theme, id), 2, true);
+        return series;
+    }
+
+    QPointF worstPlace(const Stage& stage) const {
+        return {stage.time(worst_.peakTime), stage.data->heat->rowOf(stage.heat, worstDevice_).center().y()};
+    }
+
+    void drawHeat(Canvas& canvas, const Stage& stage) const {
+        if (stage.heat.height() < 4) return;
+        stage.data->heat->draw(canvas, stage.heat, stage.time);
+        drawAxisTitle(canvas, stage.heat, Edge::Left, bytesLabelWidth - lineHeight(Type::Body) + 2, "device");
+        if (stage.heat.contains(worstPlace(stage))) canvas.ring(worstPlace(stage), 7, canvas.theme().danger);
+    }
+
+    void drawLimits(Canvas& canvas, const Stage& stage) const {
+        double previous = INFINITY;
+        for (const int64_t limit : limits_) {
+            const double y = stage.bytes(limit);
+            if (!options_.limit || y < stage.plot.top() || y > previous - 14) continue;
+            canvas.line({stage.plot.left(), y}, {stage.plot.right(), y}, canvas.theme().danger, 1, Qt::DashDotLine);
+            const QRectF below(stage.plot.left() + 6, y + 1, stage.plot.width() - 12, 14);
+            canvas.label(below & stage.plot, "limit " + bytesText(limit), {Type::Small, canvas.theme().danger});
+            previous = y;
+        }
+    }
+
+    /// The device whose line passes closest, if any does within a few pixels.
+    static std::optional<DeviceId> deviceNear(const Stage& stage, QPointF point) {
+        std::optional<DeviceId> nearest;
+        double least = 10;
+        for (const auto& entry : stage.data->timeline->devices()) {
+            const auto reading = stage.data->timeline->nearest(entry.first, stage.time.valueAt(point.x()));
+            if (!reading) continue;
+            const double distance = std::max({0.0, stage.bytes(reading->memory.high) - point.y(), point.y() - stage.bytes(reading->memory.low)});
+            if (distance < least) std::tie(least, nearest) = std::tuple(distance, entry.first);
+        }
+        return nearest;
+    }
+
+    std::optional<DeviceId> deviceAt(const Stage& stage, QPointF point, double moment) const {
+        if (!stage.data->heat) return deviceNear(stage, point);
+        if (point.y() <= stage.heat.bottom()) return stage.data->heat->deviceAt(stage.heat, point.y(), moment);
+        return std::nullopt;
+    }
+
+    void addOverview(Hit& hit, const Stage& stage, double moment) const {
+        if (const auto& heat = stage.data->heat) {
+            const MemoryGrid& grid = heat->grid();
+            const size_t column = grid.columnAt(moment);
+            if (std::isnan(grid.median[column])) return;
+            const auto text = [&](const std::vector<float>& band) { return bytesText(std::llround(band[column])); };
+            hit.lines.push_back(fmt::format("lowest {}, median {}, highest {}", text(grid.minimum), text(grid.median), text(grid.maximum)));
+            return;
+        }
+        for (const auto& entry : stage.data->timeline->devices()) {
+            const auto reading = readingAt(stage, entry.first, moment);
+            hit.lines.push_back(fmt::format("device {}: {}", entry.first, reading ? bytesText(reading->memory.high) : "unknown"));
+        }
+    }
+
+    /// The nearest sample, unless the moment lies in a gap or outside the device's logs.
+    static std::optional<Reading> readingAt(const Stage& stage, DeviceId id, double moment) {
+        const Timeline::Device* device = stage.data->timeline->find(id);
+        const double slack = stage.time.valueAt(stage.area.left() + 4) - stage.time.from;
+        for (const Trace& trace : device ? std::span(device->traces) : std::span<const Trace>()) {
+            const auto& buckets = trace.scan->buckets;
+            if (buckets.empty() || moment < buckets.front().earliest - slack || moment > buckets.back().latest + slack) continue;
+            size_t n = std::ranges::lower_bound(buckets, moment, {}, &Bucket::latest) - buckets.begin();
+            if (n == buckets.size() || (n > 0 && moment - buckets[n - 1].latest < buckets[n].earliest - moment)) --n;
+            if (trace.at(n).high >= 0) return Reading{buckets[n], trace.at(n)};
+        }
+        return std::nullopt;
+    }
+
+    Hit hitAt(const Stage& stage, QPointF point) const {
+        const double perPixel = (stage.time.to - stage.time.from) / stage.area.width();
+        const bool isOnRing = stage.data->heat && QLineF(worstPlace(stage), point).length() < 6;
+        double moment = isOnRing ? worst_.peakTime : stage.time.valueAt(point.x());
+        const auto device = isOnRing ? worstDevice_ : deviceAt(stage, point, moment);
+        Hit hit;
+        if (device) {
+            const auto reading = readingAt(stage, *device, moment);
+            if (reading && reading->bucket.rows == 1) moment = reading->bucket.earliest;
+            hit.lines = reading ? readingFacts(*reading) : std::vector<std::string>{"in use: unknown"};
+            hit.lines.insert(hit.lines.begin(), deviceTitle(devices(), *device));
+            hit.focus.devices = {*device};
+        }
+        hit.lines.insert(hit.lines.begin() + (device ? 1 : 0), "at " + elapsedText(moment - span_.origin, perPixel));
+        std::ranges::move(happeningsAt(subject_.snapshot(), moment, 4 * perPixel), std::back_inserter(hit.lines));
+        if (!device) addOverview(hit, stage, moment);
+        hit.focus.moment = moment;
+        return hit;
+    }
+
+    void locateDevices(const Stage& stage, const Focus& focus, Marks& marks) const {
+        if (const auto& heat = stage.data->heat; heat && focus.devices.size() > mostEmphasisedLines) {
+            for (const DeviceId id : focus.devices) {
+                if (const QRectF row = heat->rowOf(stage.heat, id); !row.isNull()) marks.boxes.emplace_back(row.topLeft(), QSizeF(8, row.height()));
+            }
+            return;
+        }
+        for (const DeviceId id : countersOf(focus)) {
+            const Timeline::Device* device = stage.data->timeline->find(id);
+            if (!device) continue;
+            if (stage.data->heat) marks.boxes.push_back(stage.data->heat->rowOf(stage.heat, id));
+            marks.lines.emplace_back();
+            for (const QPointF point : cutToRange(inUseLine(*device, span_.origin), stage.seconds.from, stage.seconds.to, false)) {
+                if (isMeasured(point)) {
+                    marks.lines.back().append(QPointF(stage.seconds(point.x()), stage.bytes(point.y())));
+                } else if (!marks.lines.back().empty()) {
+                    marks.lines.emplace_back();
+                }
+            }
+        }
+    }
+
+    Subject subject_;
+    MemoryOptions options_;
+    TimeSpan span_;
+    Resolution overview_;
+    Resolution detail_;
+    DeviceId worstDevice_ = 0;
+    MemoryTotals worst_;
+    std::set<int64_t> limits_;
+    double top_ = 0;
+    bool hasPeak_ = false;
+    bool hasReserved_ = false;
+};
+
+}  // namespace
+
+TimeSpan timeSpanOf(const Subject& subject) {
+    const ScanQuery& samples = subject.timeline->query();
+    TimeSpan span{samples.from, samples.from, samples.to};
+    // The event that ended a job comes after its last sample; a time far outside the log is another clock's.
+    const double reach = std::max(60.0, samples.to - samples.from);
+    const auto include = [&](double time) {
+        if (!(time >= samples.from - reach && time <= samples.to + reach)) return;
+        span.from = std::min(span.from, time);
+        span.to = std::max(span.to, time);
+    };
+    for (const Event& event : subject.snapshot().events) include(event.time);
+    for (const CaptureInfo& capture : subject.snapshot().captures) include(capture.time.value_or(samples.from));
+    const double margin = span.to > span.from ? (span.to - span.from) / 200 : std::max(0.5, std::abs(span.to) * 1e-12);
+    return {span.origin, span.from - margin, span.to + margin};
+}
+
+ScanQuery detailQuery(const Subject& subject, const QRectF& viewport) {
+    const TimeSpan span = timeSpanOf(subject);
+    return {span.at(viewport.left()), span.at(viewport.right()), affordableBuckets(subject.timeline->devices().size())};
+}
+
+FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options, const Job& job) {
+    const auto hasSamples = [](const auto& entry) { return entry.second.totals.peak >= 0; };
+    if (std::ranges::none_of(subject.timeline->devices(), hasSamples)) {
+        return messageFigure("No memory samples", "Run the job inside  with shardscope.Recorder(folder):  to record memory over time.");
+    }
+    return std::make_shared<MemoryFigure>(subject, options, job);
+}
+
+}  // namespace shardscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QPointF>
+
+#include "model/arrangement/memory_grid.h"
+
+/// Samples as lines of bytes over seconds since `origin`, broken by a NaN wherever the figure is unknown.
+namespace shardscope {
+
+/// Both the lowest and the highest of every bucket, so that no spike is lost.
+std::vector<QPointF> inUseLine(const Timeline::Device& device, double origin);
+/// `figure` is the peak or the reserved bytes.
+std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extremes::*figure, double origin);
+/// One of the grid's bands, level across each column.
+std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& band, double origin);
+
+}  // namespace shardscope

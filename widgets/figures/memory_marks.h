@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/snapshot/source.h"
+#include "widgets/canvas/axis.h"
+#include "widgets/canvas/frame.h"
+
+/// The steps, captures and events along a timeline. The scale is of times since the epoch.
+namespace shardscope {
+
+constexpr double markBandHeight = 17;
+
+/// Lines down through `area`, and labels in the band above it.
+void drawTimeMarks(Canvas& canvas, const QRectF& area, const Scale& time, const Snapshot& snapshot);
+/// The key to the kinds that the run has.
+std::vector<Swatch> timeMarkKey(const Theme& theme, const Snapshot& snapshot);
+/// For a tooltip: the step that was running at `moment`, and whatever happened within `reach` seconds of it.
+std::vector<std::string> happeningsAt(const Snapshot& snapshot, double moment, double reach);
+
+}  // namespace shardscope

@@ -1,0 +1,23 @@
+#include "widgets/figures/subject.h"
+
+namespace shardscope {
+
+std::optional<size_t> leadingArray(const Inventory& inventory) {
+    const auto worth = [&](size_t array) {
+        const Footprint& footprint = inventory.footprint(array);
+        const bool isSplit = footprint.largestShard >= 0 && footprint.largestShard < footprint.bytes;
+        return std::tuple(isSplit, inventory.arrays()[array].role == Role::Parameter, footprint.bytes);
+    };
+    std::optional<size_t> best;
+    for (size_t array = 0; array < inventory.arrays().size(); ++array) {
+        if (!best || worth(array) > worth(*best)) best = array;
+    }
+    return best;
+}
+
+std::optional<DeviceId> leadingDevice(const Inventory& inventory) {
+    if (inventory.devices().empty()) return std::nullopt;
+    return inventory.devices()[std::ranges::max_element(inventory.deviceBytes()) - inventory.deviceBytes().begin()].id;
+}
+
+}  // namespace shardscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/snapshot/source.h"
+
+namespace shardscope {
+
+using TimelinePtr = std::shared_ptr<const Timeline>;
+
+/// What most figures are drawn from: a run, one of its captures, and its whole memory log in outline.
+struct Subject {
+    SourcePtr source;
+    InventoryPtr inventory;
+    TimelinePtr timeline = std::make_shared<const Timeline>();
+
+    const Snapshot& snapshot() const { return source->snapshot(); }
+};
+
+/// The array to show when none is chosen: the largest that is split, or else the largest.
+std::optional<size_t> leadingArray(const Inventory& inventory);
+/// Likewise the device with the most array bytes.
+std::optional<DeviceId> leadingDevice(const Inventory& inventory);
+
+}  // namespace shardscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/sharding/layout.h"
+#include "model/snapshot/inventory.h"
+#include "widgets/canvas/frame.h"
+
+namespace shardscope {
+
+/// What a layout's tiles are coloured by.
+struct TileColoring {
+    enum class By { Automatic, Device, Host, MeshAxis, Bytes, Min, Max, Mean, Rms, Nonfinite };
+    By by = By::Automatic;
+    int meshAxis = 0;
+
+    bool operator==(const TileColoring&) const = default;
+};
+
+/// The colourings that mean something for an array, each with its name.
+std::vector<std::pair<std::string, TileColoring>> coloringsOf(const Inventory& inventory, size_t array);
+
+struct TileColors {
+    bool byDevice = false;
+    std::vector<Tint> tints;  ///< Per tile.
+    std::optional<Ramp> ramp;
+    std::vector<std::pair<std::string, Tint>> key;
+    std::string note;
+    std::vector<std::string> figures;  ///< Per tile, where statistics give the colour: the number that does.
+};
+
+TileColors colorTiles(const Inventory& inventory, size_t array, const Layout& layout, TileColoring coloring);
+
+/// A device has the same colour wherever it is drawn.
+size_t deviceCategory(const DeviceTable& devices, DeviceId id);
+
+}  // namespace shardscope

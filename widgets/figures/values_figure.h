@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/arrangement/sheets.h"
+#include "model/values/value_reader.h"
+#include "widgets/figures/exhibit.h"
+#include "widgets/figures/subject.h"
+
+namespace shardscope {
+
+struct ValuesOptions {
+    std::optional<AxisChoice> axes;  ///< By default the last two.
+    Shape slice;                     ///< Per axis, the index to show if it is not displayed; 0 where this is short.
+    ValueChoice choice;
+    QRectF viewport{0, 0, 1, 1};  ///< Only this much is read.
+};
+AxisChoice lastTwoAxes(size_t rank);
+
+/// A heat map of one slice under its shard borders. An array with statistics alone gets its layout coloured by them.
+Exhibit valuesExhibit(const Subject& subject, size_t array, const ValuesOptions& options = {}, const Job& job = {});
+
+}  // namespace shardscope

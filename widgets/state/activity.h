@@ -1,0 +1,63 @@
+#pragma once
+
+#include <QThreadPool>
+#include <atomic>
+#include <memory>
+
+#include "model/core/job.h"
+
+namespace shardscope {
+
+/// All the window's work that runs off its thread.
+class Activity : public QObject {
+    Q_OBJECT
+
+public:
+    /// Runs on a worker and gives what is then to be done on the window's thread.
+    using Work = std::function<std::function<void()>(const Job&)>;
+    using Failure = std::function<void(const std::string& message, bool wasCancelled)>;
+
+    struct Task {
+        QString what;  ///< Empty for work that is not worth a progress bar.
+        std::stop_source stop;
+        std::atomic<double> fraction = -1;  ///< Negative is unknown.
+        bool isWanted = true;
+    };
+
+    Activity();
+    ~Activity() override;
+
+    std::shared_ptr<Task> start(const QString& what, Work work, Failure failure);
+    /// The oldest that has a name; null for none.
+    const Task* current() const;
+    bool isIdle() const { return tasks_.empty(); }
+    /// Of those that have a name.
+    void cancelAll();
+
+signals:
+    void changed();
+
+private:
+    QThreadPool pool_;
+    std::vector<std::shared_ptr<Task>> tasks_;
+};
+
+/// One line of work in which only the newest request matters. Starting, or going away, abandons the one before.
+class Latest {
+public:
+    Latest(Activity& activity, QString what) : activity_(activity), what_(std::move(what)) {}
+    Latest(const Latest&) = delete;
+    Latest& operator=(const Latest&) = delete;
+    ~Latest() { abandon(); }
+
+    void start(Activity::Work work, Activity::Failure failure);
+    void abandon();
+    bool isRunning() const { return task_ && task_->isWanted; }
+
+private:
+    Activity& activity_;
+    QString what_;
+    std::shared_ptr<Activity::Task> task_;
+};
+
+}  // namespace shardscope

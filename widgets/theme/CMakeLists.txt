@@ -1,0 +1,1 @@
+shardscope_qt_library(theme PUBLIC shardscope_snapshot)

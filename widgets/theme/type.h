@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QFont>
+#include <QString>
+#include <string_view>
+
+namespace shardscope {
+
+/// The figures' fonts. They are sized in pixels and unhinted, so text measures the same on every screen and in a file.
+enum class Type { Small, Body, Strong, Title, Large };
+
+constexpr std::string_view fontFamily = "Inter";
+
+const QFont& fontOf(Type type);
+double lineHeight(Type type);
+double textWidth(std::string_view text, Type type);
+
+/// For display: bytes that are not UTF-8, and control characters, become visible marks.
+QString shown(std::string_view text);
+/// Lines as a tooltip in which nothing can act as markup. The first is bold.
+QString tooltipOf(const std::vector<std::string>& lines);
+
+}  // namespace shardscope
