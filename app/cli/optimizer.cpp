@@ -27,7 +27,7 @@ Json specJson(const Inventory& inventory, std::optional<size_t> row) {
 Json parameterJson(const ParameterState& parameter, const Inventory& inventory) {
     Json names = Json::array();
     Json state = Json::array();
-    for (const StateSlot& slot : parameter.slots) {
+    for (const StateSlot& slot : parameter.states) {
         names.push_back(slot.name);
         Json& entry = state.emplace_back(Json::object());
         entry["slot"] = slot.name;

@@ -3,7 +3,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/inputs.h"
 #include "app/cli/listing.h"
-#include "model/notation/parse.h"
+#include "app/cli/plan_flags.h"
 #include "model/packing/pack.h"
 #include "model/planning/prediction.h"
 
@@ -12,26 +12,11 @@ namespace {
 
 struct PlanOptions {
     Inputs inputs;
-    std::string mesh;
-    std::vector<std::string> rules;
-    std::string limit;
+    PlanFlags changes;
     std::string output;
     bool shards = false;
     bool json = false;
 };
-
-Plan planOfFlags(const PlanOptions& options) {
-    Plan plan;
-    try {
-        if (!options.mesh.empty()) plan.mesh = axesOf(*parseMesh(options.mesh));
-    } catch (const TextError& error) {
-        fail("--mesh, {}: {}", placeText(options.mesh, error.offset), error.what());
-    }
-    for (const std::string& rule : options.rules)
-        plan.rules.push_back(within("--rule", [&] { return parseRule(rule); }));
-    if (!options.limit.empty()) plan.memoryLimit = within("--limit", [&] { return parseByteSize(options.limit); });
-    return plan;
-}
 
 Json predictionJson(const Snapshot& snapshot, const Inventory& recorded, const Prediction& prediction,
                     const Listing& listing) {
@@ -57,7 +42,7 @@ Json predictionJson(const Snapshot& snapshot, const Inventory& recorded, const P
 }
 
 int runPlan(const PlanOptions& options) {
-    const Plan plan = planOfFlags(options);
+    const Plan plan = options.changes.plan();
     const SourcePtr source = options.inputs.open();
     const InventoryPtr recorded = options.inputs.load(*source);
     const Prediction prediction = within(options.inputs.paths.front(), [&] { return predict(*recorded, plan); });
@@ -88,12 +73,9 @@ Command planCommand() {
             "Predict what each device would hold on another mesh or with other specs",
             {"state.h5 --mesh data=4,model=2 --limit 80GiB", R"x(state.h5 --rule "embedding$=P('model', 'data')")x"},
             options->inputs.flags(
-                {{"--mesh", "The new mesh, such as data=4,model=2; the recorded ones by default", &options->mesh},
-                 {"--rule", "REGEX=SPEC; the first rule found in a path gives it that spec", &options->rules},
-                 {"--limit", "Each device's memory, such as 80GiB; the recorded limits by default", &options->limit},
-                 {"-o,--output", "Save the prediction as a snapshot", &options->output},
-                 {"--shards", "List each array's shards", &options->shards},
-                 {"--json", "Print JSON", &options->json}}),
+                options->changes.flags({{"-o,--output", "Save the prediction as a snapshot", &options->output},
+                                        {"--shards", "List each array's shards", &options->shards},
+                                        {"--json", "Print JSON", &options->json}})),
             [options] { return runPlan(*options); }};
 }
 

@@ -63,7 +63,7 @@ private:
     void add(ParameterGroup& group, size_t row) {
         const size_t holder = holderOf(row);
         ParameterState parameter{inventory_.arrays()[row].path, row, slots_[holder]};
-        for (const StateSlot& slot : parameter.slots) {
+        for (const StateSlot& slot : parameter.states) {
             parameter.stateBytes = addKnown(parameter.stateBytes, inventory_.footprint(slot.array).storedBytes);
         }
         if (holder == row || !listed_[holder]) group.stateBytes = addKnown(group.stateBytes, parameter.stateBytes);
@@ -107,11 +107,11 @@ void addSlotRows(Table& table, const Inventory& inventory, const std::vector<Tab
 /// A slot of its parameter's shape shows its layout only where that differs.
 std::string slotsText(const ParameterState& parameter, const Inventory& inventory) {
     if (!parameter.array) return "(not in the capture)";
-    if (parameter.slots.empty()) return "(no state)";
+    if (parameter.states.empty()) return "(no state)";
     const Array& owner = inventory.arrays()[*parameter.array];
     const std::string ownerSpec = specText(owner.sharding.get());
     std::vector<std::string> parts;
-    for (const StateSlot& slot : parameter.slots) {
+    for (const StateSlot& slot : parameter.states) {
         const Array& state = inventory.arrays()[slot.array];
         const std::string spec = specText(state.sharding.get());
         const bool differs = state.shape == owner.shape && spec != ownerSpec;
@@ -177,7 +177,7 @@ Table optimizerTable(const OptimizerReport& report, const Inventory& inventory) 
             for (const ParameterState& parameter : optimizer.groups[group].parameters) {
                 addSlotRows(table, inventory,
                             {optimizer.name, group, parameter.path, layoutCell(inventory, parameter.array)},
-                            parameter.slots);
+                            parameter.states);
                 if (parameter.array) shown[*parameter.array] = true;
             }
         }

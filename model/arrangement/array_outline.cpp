@@ -1,43 +1,16 @@
 #include "model/arrangement/array_outline.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <map>
-#include <sstream>
 #include <unordered_map>
 
+#include "model/arrangement/name_search.h"
 #include "model/arrangement/name_tree.h"
 #include "model/sharding/description.h"
 
 namespace shardscope {
 namespace {
-
-std::string lowered(std::string text) {
-    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return text;
-}
-
-/// Each word of a filter, as the parts between its stars.
-std::vector<std::vector<std::string>> filterWords(std::string_view filter) {
-    std::vector<std::vector<std::string>> words;
-    std::istringstream text(lowered(std::string(filter)));
-    for (std::string word; text >> word;) {
-        std::istringstream parts(word);
-        words.emplace_back();
-        for (std::string part; std::getline(parts, part, '*');) words.back().push_back(part);
-    }
-    return words;
-}
-
-bool occursInOrder(const std::vector<std::string>& parts, std::string_view text) {
-    for (const std::string& part : parts) {
-        const size_t found = text.find(part);
-        if (found == std::string_view::npos) return false;
-        text.remove_prefix(found + part.size());
-    }
-    return true;
-}
 
 int64_t sumIfKnown(int64_t a, int64_t b) {
     return a < 0 || b < 0 || a > INT64_MAX - b ? -1 : a + b;
@@ -156,11 +129,10 @@ void ArrayOutline::describeArrays() {
 }
 
 std::vector<ArrayOutline::NodeId> ArrayOutline::matching(std::string_view filter) const {
-    const auto words = filterWords(filter);
+    const NameFilter words(filter);
     std::vector<NodeId> found;
     for (const size_t array : inPathOrder_) {
-        const auto occurs = [&](const auto& word) { return occursInOrder(word, searchTexts_[array]); };
-        if (std::ranges::all_of(words, occurs)) found.push_back(leaves_[array]);
+        if (words.passes(searchTexts_[array])) found.push_back(leaves_[array]);
     }
     return found;
 }
@@ -185,15 +157,6 @@ void ArrayOutline::sort(std::vector<NodeId>& nodes, Order order) const {
         keyed.emplace_back((order.descending ? -1 : 1) * sortKey(nodes_[node], order.column), node);
     std::ranges::stable_sort(keyed, {}, &std::pair<int64_t, NodeId>::first);
     std::ranges::transform(keyed, nodes.begin(), &std::pair<int64_t, NodeId>::second);
-}
-
-std::vector<size_t> arraysMatching(const Inventory& inventory, const std::string& pattern) {
-    std::vector<size_t> rows;
-    for (size_t row = 0; row < inventory.arrays().size(); ++row) {
-        const std::string& path = inventory.arrays()[row].path;
-        if (path == pattern || fnmatch(pattern.c_str(), path.c_str(), 0) == 0) rows.push_back(row);
-    }
-    return rows;
 }
 
 }  // namespace shardscope

@@ -61,7 +61,4 @@ private:
     std::vector<std::string> searchTexts_;
 };
 
-/// The rows of the arrays whose paths match a pattern in which `*` stands for anything and `?` for one character.
-std::vector<size_t> arraysMatching(const Inventory& inventory, const std::string& pattern);
-
 }  // namespace shardscope

@@ -30,6 +30,7 @@ constexpr int64_t printedValues = 16'777'216;
 constexpr int64_t printedShards = 4'194'304;
 constexpr int64_t drawnTiles = 4'194'304;
 constexpr int64_t viewedValues = 1'073'741'824;
+constexpr int64_t exportedPictures = 131'072;
 constexpr int64_t imageSide = 16'384;
 constexpr int64_t imagePixels = 134'217'728;
 

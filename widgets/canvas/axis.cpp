@@ -63,13 +63,15 @@ void drawAxisTitle(Canvas& canvas, const QRectF& area, Edge edge, double distanc
     for (Scene::Label& label : std::span(canvas.scene().labels).subspan(before)) label.box = turn.mapRect(label.box);
 }
 
-std::vector<Tick> cutTicks(const std::vector<int64_t>& cuts, const Scale& scale, double first, double last, double spacing) {
+std::vector<Tick> cutTicks(const std::vector<int64_t>& cuts, const Scale& scale, double first, double last,
+                           double spacing) {
     const auto placeOf = [&](int64_t cut) { return scale(cut); };
     const size_t begin = std::ranges::lower_bound(cuts, first - 0.5, {}, placeOf) - cuts.begin();
     const size_t end = std::ranges::upper_bound(cuts, last + 0.5, {}, placeOf) - cuts.begin();
     if (begin >= end) return {};
     const double length = std::max(1.0, scale(cuts[end - 1]) - scale(cuts[begin]));
-    const size_t stride = std::bit_ceil(static_cast<size_t>(std::ceil(static_cast<double>(end - begin - 1) * spacing / length)));
+    const size_t stride =
+        std::bit_ceil(static_cast<size_t>(std::ceil(static_cast<double>(end - begin - 1) * spacing / length)));
     std::vector<Tick> ticks;
     for (size_t n = begin; n < end; ++n) {
         if (n % stride == 0 || n + 1 == cuts.size()) ticks.push_back({scale(cuts[n]), std::to_string(cuts[n])});

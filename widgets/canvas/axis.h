@@ -28,14 +28,15 @@ struct Tick {
     std::string text;
 };
 
-/// Tick marks along one edge of `area`, with as many of their labels as fit without touching. The ticks must be in order
-/// of place. Labels stay inside `bounds`.
+/// Tick marks along one edge of `area`, with as many of their labels as fit without touching. The ticks must be in
+/// order of place. Labels stay inside `bounds`.
 void drawTicks(Canvas& canvas, const QRectF& area, Edge edge, const std::vector<Tick>& ticks, const QRectF& bounds);
 /// Along the top of `area`, or turned along its left, at `distance` from it.
 void drawAxisTitle(Canvas& canvas, const QRectF& area, Edge edge, double distance, std::string_view title);
 
 /// Those of the sorted `cuts` that lie between two places, thinned evenly to about `spacing` apart.
-std::vector<Tick> cutTicks(const std::vector<int64_t>& cuts, const Scale& scale, double first, double last, double spacing);
+std::vector<Tick> cutTicks(const std::vector<int64_t>& cuts, const Scale& scale, double first, double last,
+                           double spacing);
 /// Round indices between two places, at least `spacing` apart.
 std::vector<Tick> indexTicks(const Scale& scale, double first, double last, double spacing);
 /// The smallest of 1, 2, 5, 10 … (or of the powers of two) that is at least `least`.

@@ -130,7 +130,8 @@ void Canvas::rasterise(const QRectF& area, std::span<const Patch> patches) {
         const Range across = pixelRange(box.left(), box.right(), width);
         const Range down = pixelRange(box.top(), box.bottom(), picture.height());
         const QRgb color = qPremultiply(patch.color);
-        for (int64_t y = down.start; y < down.stop; ++y) std::fill_n(pixels + y * width + across.start, across.size(), color);
+        for (int64_t y = down.start; y < down.stop; ++y)
+            std::fill_n(pixels + y * width + across.start, across.size(), color);
     }
     painter().drawImage(target, picture);
 }

@@ -49,7 +49,8 @@ void drawNotes(Canvas& canvas, QRectF& room, const std::vector<std::string>& not
     double spare = std::floor(room.height() * 0.22 / height) * height;
     std::vector<double> heights;
     for (const std::string& note : notes) {
-        heights.push_back(std::min(spare, height * static_cast<double>(wrapped(note, Type::Small, room.width()).size())));
+        heights.push_back(
+            std::min(spare, height * static_cast<double>(wrapped(note, Type::Small, room.width()).size())));
         spare -= heights.back();
     }
     for (size_t n = notes.size(); n-- > 0;) {
@@ -97,10 +98,12 @@ void drawRamp(Canvas& canvas, QRectF place, const Ramp& ramp) {
         canvas.text(place, ramp.title, {Type::Small});
         place.setLeft(place.left() + textWidth(ramp.title, Type::Small) + 10);
     }
-    const QRectF bar = place.adjusted(textWidth(ramp.low, Type::Small) + 6, 5, -textWidth(ramp.high, Type::Small) - 6, -5);
+    const QRectF bar =
+        place.adjusted(textWidth(ramp.low, Type::Small) + 6, 5, -textWidth(ramp.high, Type::Small) - 6, -5);
     if (bar.width() < 10) return;
     QImage colors(64, 1, QImage::Format_RGB32);
-    for (int n = 0; n < colors.width(); ++n) colors.setPixel(n, 0, canvas.theme().fill({ramp.scale, static_cast<float>(n) / 63}));
+    for (int n = 0; n < colors.width(); ++n)
+        colors.setPixel(n, 0, canvas.theme().fill({ramp.scale, static_cast<float>(n) / 63}));
     canvas.image(bar, colors);
     canvas.label(place, ramp.low, muted);
     canvas.label(place, ramp.high, {Type::Small, muted.color, Qt::AlignRight});

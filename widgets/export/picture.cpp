@@ -20,7 +20,8 @@ double textScaleOf(const PictureOptions& options) {
     return std::max(1.0, std::min(options.size.width() / 1120.0, options.size.height() / 630.0));
 }
 
-void paintPicture(QPaintDevice& device, double scale, const Figure& figure, const PictureOptions& options, const Look& look) {
+void paintPicture(QPaintDevice& device, double scale, const Figure& figure, const PictureOptions& options,
+                  const Look& look) {
     Canvas canvas(device, *options.theme, look, scale * textScaleOf(options));
     const QRectF bounds({}, QSizeF(options.size) / textScaleOf(options));
     if (!options.transparent && device.devType() != QInternal::Image) canvas.fill(bounds, options.theme->paper);
@@ -38,11 +39,17 @@ PictureFormat pictureFormatOf(const std::string& path) {
     return PictureFormat::Pdf;
 }
 
+std::string endingOf(PictureFormat format) {
+    return std::array{"png", "svg", "pdf"}.at(static_cast<size_t>(format));
+}
+
 void PictureOptions::check() const {
     constexpr int shortestSide = 120;
-    if (std::min(size.width(), size.height()) < shortestSide) fail("a figure needs at least {} pixels each way", shortestSide);
+    if (std::min(size.width(), size.height()) < shortestSide)
+        fail("a figure needs at least {} pixels each way", shortestSide);
     if (!(scale >= 0.1 && scale <= 100)) fail("the scale {} is outside the limits of 0.1 and 100", scale);
-    if (textScale != 0 && !(textScale >= 0.25 && textScale <= 16)) fail("the text scale {} is outside the limits of 0.25 and 16", textScale);
+    if (textScale != 0 && !(textScale >= 0.25 && textScale <= 16))
+        fail("the text scale {} is outside the limits of 0.25 and 16", textScale);
     const int64_t width = std::llround(size.width() * std::max(1.0, scale));
     const int64_t height = std::llround(size.height() * std::max(1.0, scale));
     limits::require(std::max(width, height), limits::imageSide, "pixels along one side");
@@ -61,7 +68,8 @@ const std::vector<PicturePreset>& picturePresets() {
 
 QImage renderPicture(const Figure& figure, const PictureOptions& options, const Look& look) {
     options.check();
-    QImage image(options.size * options.scale, options.transparent ? QImage::Format_ARGB32_Premultiplied : QImage::Format_RGB32);
+    QImage image(options.size * options.scale,
+                 options.transparent ? QImage::Format_ARGB32_Premultiplied : QImage::Format_RGB32);
     if (image.isNull()) throw std::bad_alloc();
     image.fill(options.transparent ? QColor(Qt::transparent) : options.theme->paper);
     paintPicture(image, options.scale, figure, options, look);
@@ -83,7 +91,8 @@ QByteArray encodePicture(const Figure& figure, PictureFormat format, const Pictu
     QBuffer file;
     file.open(QIODevice::WriteOnly);
     if (format == PictureFormat::Png) {
-        if (!renderPicture(figure, options, look).save(&file, "PNG", fastPngQuality)) fail("the image could not be encoded");
+        if (!renderPicture(figure, options, look).save(&file, "PNG", fastPngQuality))
+            fail("the image could not be encoded");
     } else if (format == PictureFormat::Pdf) {
         QPdfWriter writer(&file);
         setUpPages(writer, options.size);

@@ -12,6 +12,9 @@ enum class PictureFormat { Png, Svg, Pdf };
 /// By the name's ending, in any case. Throws for another.
 PictureFormat pictureFormatOf(const std::string& path);
 
+/// `png`
+std::string endingOf(PictureFormat format);
+
 /// The pixels of a picture's size, and of PDF and SVG files, are 96 to the inch.
 constexpr double pixelsPerInch = 96;
 
@@ -36,7 +39,8 @@ const std::vector<PicturePreset>& picturePresets();
 
 QImage renderPicture(const Figure& figure, const PictureOptions& options, const Look& look = {});
 /// The bytes of the file.
-QByteArray encodePicture(const Figure& figure, PictureFormat format, const PictureOptions& options, const Look& look = {});
+QByteArray encodePicture(const Figure& figure, PictureFormat format, const PictureOptions& options,
+                         const Look& look = {});
 
 /// Gives a PDF pages of this size in pixels, without margins.
 void setUpPages(QPdfWriter& writer, QSizeF size);

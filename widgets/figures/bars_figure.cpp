@@ -36,14 +36,16 @@ public:
         drawBars(canvas, area, across, up);
         drawDeviceAxis(canvas, area, across, room);
         if (bars_.limit > 0 && static_cast<double>(bars_.limit) <= high_) {
-            canvas.line({area.left(), up(bars_.limit)}, {area.right(), up(bars_.limit)}, canvas.theme().danger, 1, Qt::DashLine);
+            canvas.line({area.left(), up(bars_.limit)}, {area.right(), up(bars_.limit)}, canvas.theme().danger, 1,
+                        Qt::DashLine);
         }
         canvas.onHit(area, [this, across](QPointF point) { return hitAt(across, point.x()); });
         canvas.onLocate([this, area, across](const Focus& focus, Marks& marks) {
             for (const DeviceId id : focus.devices) {
                 const auto index = devices().indexOf(id);
                 if (!index) continue;
-                const QRectF slot = QRectF(QPointF(across(*index), area.top()), QPointF(across(*index + 1), area.bottom())) & area;
+                const QRectF slot =
+                    QRectF(QPointF(across(*index), area.top()), QPointF(across(*index + 1), area.bottom())) & area;
                 if (!slot.isEmpty()) marks.boxes.push_back(slot);
             }
         });
@@ -62,22 +64,26 @@ private:
         }
         if (bars_.limit > 0) {
             const char* place = static_cast<double>(bars_.limit) > high_ ? ", above the plot" : "";
-            frame.swatches.push_back({fmt::format("limit {}{}", valueText(bars_.limit), place), theme.danger, Swatch::Kind::Dashes});
+            frame.swatches.push_back(
+                {fmt::format("limit {}{}", valueText(bars_.limit), place), theme.danger, Swatch::Kind::Dashes});
         }
         return frame;
     }
 
     static QRgb colorOf(const Theme& theme, const BarSeries& series) {
-        return series.tint.kind == Tint::Kind::Neutral ? blend(theme.neutral, theme.mutedInk, 0.3).rgb() : theme.fill(series.tint);
+        return series.tint.kind == Tint::Kind::Neutral ? blend(theme.neutral, theme.mutedInk, 0.3).rgb()
+                                                       : theme.fill(series.tint);
     }
 
     void drawValueAxis(Canvas& canvas, const QRectF& area, const Scale& up, const QRectF& room) const {
-        const double step = std::max(1.0, roundStep((high_ - low_) * std::min(0.5, 30 / area.height()), bars_.areBytes));
+        const double step =
+            std::max(1.0, roundStep((high_ - low_) * std::min(0.5, 30 / area.height()), bars_.areBytes));
         std::vector<Tick> ticks;
         for (auto n = std::llround(std::floor(high_ / step)); static_cast<double>(n) * step >= low_; --n) {
             const double value = static_cast<double>(n) * step;
             ticks.push_back({up(value), valueText(std::llround(value))});
-            canvas.line({area.left(), up(value)}, {area.right(), up(value)}, n == 0 ? canvas.theme().mutedInk : canvas.theme().rule);
+            canvas.line({area.left(), up(value)}, {area.right(), up(value)},
+                        n == 0 ? canvas.theme().mutedInk : canvas.theme().rule);
         }
         drawTicks(canvas, area, Edge::Left, ticks, room.adjusted(-8, 0, 0, 0));
     }
@@ -87,12 +93,15 @@ private:
         const double spacing = textWidth(std::to_string(devices().rows().back().id), Type::Small) + 12;
         const auto stride = static_cast<size_t>(std::max(1.0, roundStep(spacing / slot, true)));
         std::vector<Tick> ticks;
-        for (size_t index = indexAt(across, area.left()) / stride * stride; index <= indexAt(across, area.right()); index += stride) {
+        for (size_t index = indexAt(across, area.left()) / stride * stride; index <= indexAt(across, area.right());
+             index += stride) {
             const double centre = across(index) + slot / 2;
-            if (centre >= area.left() && centre <= area.right()) ticks.push_back({centre, std::to_string(devices()[index].id)});
+            if (centre >= area.left() && centre <= area.right())
+                ticks.push_back({centre, std::to_string(devices()[index].id)});
         }
         drawTicks(canvas, area, Edge::Bottom, ticks, {area.topLeft(), room.bottomRight()});
-        canvas.label({room.left(), area.bottom() + 6, 52, 14}, "device", {Type::Small, canvas.theme().mutedInk, Qt::AlignRight});
+        canvas.label({room.left(), area.bottom() + 6, 52, 14}, "device",
+                     {Type::Small, canvas.theme().mutedInk, Qt::AlignRight});
     }
 
     void drawBars(Canvas& canvas, const QRectF& area, const Scale& across, const Scale& up) const {
@@ -107,7 +116,9 @@ private:
             for (size_t index = indexAt(across, area.left()); index <= indexAt(across, area.right()); ++index) {
                 const auto value = series.values[index];
                 if (!value || *value == 0) continue;
-                const QRectF bar = QRectF(QPointF(across(index) + offset, up(*value)), QPointF(across(index) + offset + width, up(0))).normalized();
+                const QRectF bar =
+                    QRectF(QPointF(across(index) + offset, up(*value)), QPointF(across(index) + offset + width, up(0)))
+                        .normalized();
                 const bool isOver = isLast && bars_.limit > 0 && *value > bars_.limit;
                 if (patches.empty() || bar.right() - patches.back().box.left() > 1.5) {
                     patches.push_back({bar, colorOf(canvas.theme(), series)});
@@ -136,7 +147,10 @@ private:
         Hit hit{{deviceTitle(devices(), devices()[index].id)}, {{devices()[index].id}}};
         for (const BarSeries& series : bars_.series) {
             const auto value = series.values[index];
-            hit.lines.push_back(series.name + ": " + (!value ? "none" : bars_.areBytes ? exactBytesText(*value) : countText(*value)));
+            hit.lines.push_back(series.name + ": " +
+                                (!value           ? "none"
+                                 : bars_.areBytes ? exactBytesText(*value)
+                                                  : countText(*value)));
         }
         return hit;
     }

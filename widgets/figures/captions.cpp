@@ -16,7 +16,8 @@ namespace {
 std::string pendingName(const Layout& layout) {
     std::vector<std::string_view> names;
     for (const PendingStage& stage : layout.pending()) {
-        if (names.empty() || names.back() != reductionName(stage.reduction)) names.push_back(reductionName(stage.reduction));
+        if (names.empty() || names.back() != reductionName(stage.reduction))
+            names.push_back(reductionName(stage.reduction));
     }
     return fmt::format("{}", fmt::join(names, ", "));
 }
@@ -26,14 +27,15 @@ std::string meshPlace(const Sharding& sharding, DeviceId id) {
     const Mesh& mesh = *sharding.onMesh()->mesh;
     const auto place = unravel(std::ranges::find(mesh.devices, id) - mesh.devices.begin(), mesh.axisSizes);
     std::vector<std::string> parts;
-    for (size_t axis = 0; axis < place.size(); ++axis) parts.push_back(fmt::format("{} {}", mesh.axisNames[axis], place[axis]));
+    for (size_t axis = 0; axis < place.size(); ++axis)
+        parts.push_back(fmt::format("{} {}", mesh.axisNames[axis], place[axis]));
     return parts.empty() ? "" : fmt::format("at {}", fmt::join(parts, ", "));
 }
 
 std::string statsText(const ShardStats& stats) {
     const auto number = [](double value) { return std::isnan(value) ? "?" : fmt::format("{:.4g}", value); };
-    return fmt::format("device {}: min {}, max {}, mean {}, rms {}{}", stats.device, number(stats.min), number(stats.max),
-                       number(stats.mean), number(stats.rms),
+    return fmt::format("device {}: min {}, max {}, mean {}, rms {}{}", stats.device, number(stats.min),
+                       number(stats.max), number(stats.mean), number(stats.rms),
                        stats.nonfinite > 0 ? fmt::format(", {} not finite", countText(stats.nonfinite)) : "");
 }
 
@@ -92,7 +94,8 @@ std::vector<std::string> deviceFacts(const Device& device) {
     if (!device.kind.empty()) facts.push_back(device.kind);
     if (device.memoryLimit >= 0) facts.push_back("limit " + bytesText(device.memoryLimit));
     if (!device.physical.empty()) facts.push_back("carved from " + device.physical);
-    if (device.counter() != device.id) facts.push_back(fmt::format("memory is counted with device {}", device.counter()));
+    if (device.counter() != device.id)
+        facts.push_back(fmt::format("memory is counted with device {}", device.counter()));
     if (!device.coords.empty()) facts.push_back(fmt::format("at ({})", fmt::join(device.coords, ", ")));
     if (!device.visible) facts.emplace_back("hidden from the job");
     QJsonObject details = QJsonDocument::fromJson(QByteArray::fromStdString(device.details)).object();
@@ -109,16 +112,20 @@ std::vector<std::string> tileFacts(const Inventory& inventory, size_t array, con
     const Array& row = inventory.arrays()[array];
     const std::vector<DeviceId> holders = layout.devices(tile);
     std::vector<std::string> lines;
-    lines.push_back(holders.size() == 1 ? deviceTitle(inventory.devices(), holders.front()) : "Devices " + idsText(holders));
+    lines.push_back(holders.size() == 1 ? deviceTitle(inventory.devices(), holders.front())
+                                        : "Devices " + idsText(holders));
     const std::string place = holders.size() == 1 ? meshPlace(*row.sharding, holders.front()) : "";
     if (!place.empty()) lines.push_back(place);
-    lines.push_back(fmt::format("index {}, shard shape {}", indexText(layout, tile), shapeText(layout.shardShape(tile))));
+    lines.push_back(
+        fmt::format("index {}, shard shape {}", indexText(layout, tile), shapeText(layout.shardShape(tile))));
     if (row.hasSize()) {
-        lines.push_back(exactBytesText(byteCount(volume(layout.box(tile)), row.dtype.bits)) + (holders.size() > 1 ? " each" : ""));
+        lines.push_back(exactBytesText(byteCount(volume(layout.box(tile)), row.dtype.bits)) +
+                        (holders.size() > 1 ? " each" : ""));
     }
     if (layout.copies(tile) > 1) lines.push_back(countText(layout.copies(tile), "copy", "copies"));
     if (!layout.pending().empty()) {
-        lines.push_back(fmt::format("{} of a pending {}", countText(layout.termCount(tile), "term"), pendingName(layout)));
+        lines.push_back(
+            fmt::format("{} of a pending {}", countText(layout.termCount(tile), "term"), pendingName(layout)));
     }
     addStats(lines, inventory.stats(array), holders);
     return lines;

@@ -16,7 +16,8 @@ constexpr double smallCell = 14;
 
 DeviceGroups groupsFor(const Inventory& inventory, Arrangement arrangement) {
     if (arrangement.by == Arrangement::By::Coordinates) return groupByCoordinates(inventory.devices());
-    if (arrangement.by == Arrangement::By::Mesh) return groupByMesh(inventory.devices(), *inventory.meshes().at(arrangement.mesh));
+    if (arrangement.by == Arrangement::By::Mesh)
+        return groupByMesh(inventory.devices(), *inventory.meshes().at(arrangement.mesh));
     return groupByHost(inventory.devices());
 }
 
@@ -43,7 +44,8 @@ public:
         for (size_t group = 0; group < groups_.groups.size() && flow->captionBox(group).height() >= 12; ++group) {
             const QRectF caption = flow->captionBox(group) & room;
             if (caption.width() < 30) continue;
-            canvas.text(caption, groups_.groups[group].label, {Type::Small, canvas.theme().mutedInk, Qt::AlignLeft, Qt::ElideMiddle});
+            canvas.text(caption, groups_.groups[group].label,
+                        {Type::Small, canvas.theme().mutedInk, Qt::AlignLeft, Qt::ElideMiddle});
         }
         if (standsOut_ && flow->cellSize().width() < smallCell) {
             const QPointF centre = boxOf(*flow, *figures_.fullest).center();
@@ -67,8 +69,12 @@ private:
     };
 
     const DeviceTable& devices() const { return subject_.inventory->devices(); }
-    QRectF boxOf(const GroupFlow& flow, size_t index) const { return flow.cellBox(cells_[index].group, cells_[index].place); }
-    bool isCountedElsewhere(size_t index) const { return figures_.fromCounters && devices()[index].counter() != devices()[index].id; }
+    QRectF boxOf(const GroupFlow& flow, size_t index) const {
+        return flow.cellBox(cells_[index].group, cells_[index].place);
+    }
+    bool isCountedElsewhere(size_t index) const {
+        return figures_.fromCounters && devices()[index].counter() != devices()[index].id;
+    }
     bool isHeadroom() const { return figures_.measure == Measure::Headroom; }
 
     /// The scale spans at least a fifth of the highest figure, so that a few bytes' difference does not look like much.
@@ -100,7 +106,8 @@ private:
         if (figures_.fullest) {
             const int64_t worst = *figures_.bytes[*figures_.fullest];
             standsOut_ = std::abs(worst - figures_.median) > std::abs(figures_.median) / 50;
-            frame_.facts = {fmt::format("{} {} on device {}", isHeadroom() ? "least" : "most", signedBytesText(worst), devices()[*figures_.fullest].id),
+            frame_.facts = {fmt::format("{} {} on device {}", isHeadroom() ? "least" : "most", signedBytesText(worst),
+                                        devices()[*figures_.fullest].id),
                             "median " + signedBytesText(figures_.median)};
             if (figures_.lowest == figures_.highest) frame_.facts = {signedBytesText(worst) + " on each that is known"};
             if (std::ranges::count(figures_.bytes, std::optional(worst)) == std::ssize(devices())) {
@@ -115,9 +122,11 @@ private:
             frame_.notes.emplace_back("Sums of live arrays, not allocator counters.");
         }
         if (!figures_.fromCounters && inventory.unplacedArrays() > 0) {
-            frame_.notes.push_back(fmt::format("Leaves out {} of unknown size or place.", countText(inventory.unplacedArrays(), "array")));
+            frame_.notes.push_back(
+                fmt::format("Leaves out {} of unknown size or place.", countText(inventory.unplacedArrays(), "array")));
         }
-        if (subject_.snapshot().lacksProcesses()) frame_.notes.emplace_back("Some processes' files are missing, so figures may be too low.");
+        if (subject_.snapshot().lacksProcesses())
+            frame_.notes.emplace_back("Some processes' files are missing, so figures may be too low.");
         for (size_t index = 0; index < cells_.size(); ++index) {
             hasHidden_ |= !devices()[index].visible;
             (isCountedElsewhere(index) ? hasShared_ : hasUnknown_) |= !figures_.bytes[index];
@@ -127,7 +136,9 @@ private:
     Frame frameIn(const Theme& theme) const {
         Frame frame = frame_;
         if (hasUnknown_ || hasShared_) {
-            const char* label = !hasShared_ ? "unknown" : hasUnknown_ ? "unknown, or in a shared counter" : "in a shared counter";
+            const char* label = !hasShared_   ? "unknown"
+                                : hasUnknown_ ? "unknown, or in a shared counter"
+                                              : "in a shared counter";
             frame.swatches.push_back({label, theme.neutral});
         }
         if (hasHidden_) frame.swatches.push_back({"hidden from the job", theme.mutedInk, Swatch::Kind::Hatch});
@@ -155,7 +166,8 @@ private:
             const QColor ink = Theme::inkOn(patches[n].color);
             if (!devices()[index].visible) canvas.hatch(box, translucent(ink, 0.3));
             if (!idsFit || inView.size() > mostLabelledCells) continue;
-            std::vector<std::string> details{figures_.bytes[index] ? signedBytesText(*figures_.bytes[index]) : "unknown"};
+            std::vector<std::string> details{figures_.bytes[index] ? signedBytesText(*figures_.bytes[index])
+                                                                   : "unknown"};
             if (isCountedElsewhere(index)) details = {fmt::format("with {}", devices()[index].counter())};
             if (side > 70) details.push_back(devices()[index].name);
             drawCellText(canvas, box, {std::to_string(devices()[index].id)}, details, ink);

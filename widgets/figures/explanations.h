@@ -9,9 +9,10 @@
 namespace shardscope {
 
 /// A treemap of a device at a moment, or else at the moment of the capture.
-Exhibit attributionExhibit(const Subject& subject, DeviceId device, std::optional<double> moment, const std::string& branch = {});
+Exhibit attributionExhibit(const Subject& subject, DeviceId device, std::optional<double> moment,
+                           const std::string& branch = {});
 /// The same totals by role alone.
-FigurePtr rolesFigure(const Subject& subject, DeviceId device);
+Exhibit rolesExhibit(const Subject& subject, DeviceId device, std::optional<double> moment = {});
 Exhibit holdingsExhibit(const InventoryPtr& inventory, DeviceId device);
 /// What a device holds that the median device does not.
 Exhibit outlierExhibit(const Inventory& inventory, DeviceId device);
@@ -20,7 +21,8 @@ Exhibit growthExhibit(const Inventory& now, const Inventory& earlier, DeviceId d
 
 /// Judges a subject as `check` does, reading recorded values where there are no statistics.
 Findings findingsOf(const Subject& subject, const Thresholds& thresholds = {}, const Job& job = {});
-Exhibit findingsExhibit(const std::shared_ptr<const Findings>& findings, const InventoryPtr& inventory, const std::string& title = "Findings");
+Exhibit findingsExhibit(const std::shared_ptr<const Findings>& findings, const InventoryPtr& inventory,
+                        const std::string& title = "Findings");
 
 FigurePtr optimizerBytesFigure(const InventoryPtr& inventory, const OptimizerReport& report);
 /// A parameter's layout beside those of its state.

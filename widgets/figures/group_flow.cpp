@@ -57,7 +57,8 @@ QSizeF GroupFlow::flow(const std::vector<DeviceGroup>& groups, double cell, doub
         const int64_t columns = group.columns > 0 ? group.columns : std::min(count, widest);
         const int64_t rows = ceilDivide(count, columns);
         const double blockWidth = static_cast<double>(columns) * cell;
-        if (next.x() > 0 && next.x() + blockWidth > width) next = {0, taken.height() + (hasLabels ? 1.2 * caption_ : gap)};
+        if (next.x() > 0 && next.x() + blockWidth > width)
+            next = {0, taken.height() + (hasLabels ? 1.2 * caption_ : gap)};
         blocks_.push_back({next, columns, rows});
         taken = taken.expandedTo({next.x() + blockWidth, next.y() + static_cast<double>(rows) * cell});
         next.rx() += blockWidth + gap;
@@ -67,7 +68,8 @@ QSizeF GroupFlow::flow(const std::vector<DeviceGroup>& groups, double cell, doub
 
 QRectF GroupFlow::groupBox(size_t group) const {
     const Block& block = blocks_[group];
-    return {block.corner, QSizeF(static_cast<double>(block.columns) * cell_.width(), static_cast<double>(block.rows) * cell_.height())};
+    return {block.corner, QSizeF(static_cast<double>(block.columns) * cell_.width(),
+                                 static_cast<double>(block.rows) * cell_.height())};
 }
 
 QRectF GroupFlow::captionBox(size_t group) const {
@@ -79,7 +81,9 @@ QRectF GroupFlow::captionBox(size_t group) const {
 QRectF GroupFlow::cellBox(size_t group, size_t cell) const {
     const Block& block = blocks_[group];
     const auto [row, column] = std::div(static_cast<int64_t>(cell), block.columns);
-    return {block.corner + QPointF(static_cast<double>(column) * cell_.width(), static_cast<double>(row) * cell_.height()), cell_};
+    return {
+        block.corner + QPointF(static_cast<double>(column) * cell_.width(), static_cast<double>(row) * cell_.height()),
+        cell_};
 }
 
 std::optional<std::pair<size_t, size_t>> GroupFlow::cellAt(QPointF point) const {

@@ -5,7 +5,8 @@
 
 namespace shardscope {
 
-/// Groups of square cells set like words on a page, at the largest size that fits. Zoomed as the canvas's viewport says.
+/// Groups of square cells set like words on a page, at the largest size that fits. Zoomed as the canvas's viewport
+/// says.
 class GroupFlow {
 public:
     GroupFlow(Canvas& canvas, const QRectF& room, const std::vector<DeviceGroup>& groups);

@@ -40,7 +40,8 @@ public:
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         const auto [rows, columns] = sheets_.axes();
-        const double labelWidth = rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
+        const double labelWidth =
+            rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
         const QRectF framed = drawFrame(canvas, bounds, frameIn(canvas.theme()));
         const QRectF room = framed.adjusted(rows ? labelWidth + lineHeight(Type::Body) : 0,
                                             columns ? tickRowHeight + 2 + lineHeight(Type::Body) : 6, -4, -6);
@@ -55,10 +56,14 @@ public:
             const QRectF along(room.left(), area.top(), room.width(), 0);
             drawAxisTitle(canvas, along, Edge::Top, tickRowHeight + 2, axisTitle(array(), *columns));
         }
-        if (rows) drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth, axisTitle(array(), *rows));
+        if (rows)
+            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth,
+                          axisTitle(array(), *rows));
         canvas.onHit(area, [this, grid](QPointF point) { return hitAt(grid, point); });
         canvas.onLocate([this, grid](const Focus& focus, Marks& marks) { locate(grid, focus, marks); });
     }
+
+    const AxisChoice& axes() const { return sheets_.axes(); }
 
 private:
     const Array& array() const { return inventory_->arrays()[row_]; }
@@ -79,16 +84,21 @@ private:
         for (size_t axis = 0; axis < layout_.rank(); ++axis) {
             if (sheets_.axes().shows(axis)) continue;
             const bool makesSheets = std::ranges::count(sheets_.sheetAxes(), axis) > 0;
-            (makesSheets ? sheetAxes : wholeAxes).push_back(axisTitle(array(), axis) + (layout_.isStacked(axis) ? ", stacked" : ""));
+            (makesSheets ? sheetAxes : wholeAxes)
+                .push_back(axisTitle(array(), axis) + (layout_.isStacked(axis) ? ", stacked" : ""));
         }
         auto& notes = frame_.notes;
-        if (!sheetAxes.empty()) notes.push_back(fmt::format("One sheet for each piece of  {}", fmt::join(sheetAxes, ";  ")));
-        if (!wholeAxes.empty()) notes.push_back(fmt::format("Whole in every shard, and not drawn:  {}", fmt::join(wholeAxes, ";  ")));
+        if (!sheetAxes.empty())
+            notes.push_back(fmt::format("One sheet for each piece of  {}", fmt::join(sheetAxes, ";  ")));
+        if (!wholeAxes.empty())
+            notes.push_back(fmt::format("Whole in every shard, and not drawn:  {}", fmt::join(wholeAxes, ";  ")));
         if (const auto idle = idleDevices(layout_); !idle.empty()) {
-            notes.push_back(fmt::format("{} {} nothing.", idle.size() == 1 ? "Device " + idsText(idle) : "Devices " + idsText(idle),
+            notes.push_back(fmt::format("{} {} nothing.",
+                                        idle.size() == 1 ? "Device " + idsText(idle) : "Devices " + idsText(idle),
                                         idle.size() == 1 ? "holds" : "hold"));
         }
-        if (!layout_.pending().empty()) notes.emplace_back("A reduction is pending: the holders of a tile have its terms, not copies.");
+        if (!layout_.pending().empty())
+            notes.emplace_back("A reduction is pending: the holders of a tile have its terms, not copies.");
         if (!colors_.note.empty()) notes.push_back(colors_.note);
     }
 
@@ -121,7 +131,8 @@ private:
                 QRectF box = grid.place(sheetBox, layout_.box(tile));
                 if (!box.intersects(grid.area())) continue;
                 box.adjust(inset(box.width()), inset(box.height()), -inset(box.width()), -inset(box.height()));
-                (colors_.tints[tile].kind == Tint::Kind::Danger ? alarms : patches).push_back({box, fillOf(canvas.theme(), tile)});
+                (colors_.tints[tile].kind == Tint::Kind::Danger ? alarms : patches)
+                    .push_back({box, fillOf(canvas.theme(), tile)});
                 if (box.width() >= 14 && box.height() >= 14) roomy.emplace_back(box & grid.area(), tile);
             }
             const QRectF caption = grid.captionBox(sheet) & grid.area();
@@ -142,7 +153,8 @@ private:
         box.setBottom(box.bottom() - (box.height() > 90 ? 8 : 5));
         QRectF chip(box.bottomLeft(), QSizeF(width, box.height() > 82 ? 8 : 5));
         for (const Holder& holder : holders) {
-            canvas.fill(chip, canvas.theme().fill(Tint::category(deviceCategory(inventory_->devices(), holder.device))));
+            canvas.fill(chip,
+                        canvas.theme().fill(Tint::category(deviceCategory(inventory_->devices(), holder.device))));
             chip.translate(width, 0);
         }
     }
@@ -186,14 +198,16 @@ private:
         for (const size_t tile : sheets_.tiles(*sheet)) {
             const QRectF box = grid.place(sheetBox, layout_.box(tile));
             if (!box.contains(point) || point.x() == box.right() || point.y() == box.bottom()) continue;
-            if (hit.lines.size() < 24) std::ranges::move(tileFacts(*inventory_, row_, layout_, tile), std::back_inserter(hit.lines));
+            if (hit.lines.size() < 24)
+                std::ranges::move(tileFacts(*inventory_, row_, layout_, tile), std::back_inserter(hit.lines));
             std::ranges::copy(layout_.devices(tile), std::back_inserter(hit.focus.devices));
             hit.outline = box & grid.area();
         }
         std::ranges::sort(hit.focus.devices);
         for (const Flaw& flaw : flaws_) {
             if (flaw.sheet != *sheet || !grid.place(sheetBox, flaw.box).contains(point)) continue;
-            hit.lines.push_back(boxText(flaw.box) + (flaw.isGap ? " is on no recorded device" : " is in unequal shards"));
+            hit.lines.push_back(boxText(flaw.box) +
+                                (flaw.isGap ? " is on no recorded device" : " is in unequal shards"));
         }
         return hit.lines.empty() ? std::nullopt : std::optional(hit);
     }
@@ -229,14 +243,21 @@ private:
 FigurePtr layoutFigure(const InventoryPtr& inventory, size_t array, const LayoutOptions& options) {
     const Array& row = inventory->arrays()[array];
     const auto without = [&](const std::string& heading, const std::string& detail) {
-        return messageFigure(heading, detail, Frame{options.title.empty() ? row.path : options.title, arrayFacts(*inventory, array)});
+        return messageFigure(heading, detail,
+                             Frame{options.title.empty() ? row.path : options.title, arrayFacts(*inventory, array)});
     };
     if (!row.hasShape) return without("No shape", "This dataset has a null dataspace, so there is nothing to lay out.");
     if (!row.sharding) return without("Sharding unspecified", "The file does not say where this array lives.");
     if (elementCount(row.shape) == 0) {
-        return without("No elements", fmt::format("Every shard is empty, on devices {}.", idsText(row.sharding->devices())));
+        return without("No elements",
+                       fmt::format("Every shard is empty, on devices {}.", idsText(row.sharding->devices())));
     }
     return std::make_shared<LayoutFigure>(inventory, array, options);
+}
+
+AxisChoice shownAxes(const Figure& figure) {
+    const auto* layout = dynamic_cast<const LayoutFigure*>(&figure);
+    return layout ? layout->axes() : AxisChoice();
 }
 
 }  // namespace shardscope

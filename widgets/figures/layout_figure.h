@@ -15,4 +15,7 @@ struct LayoutOptions {
 /// Where every piece of one array lives.
 FigurePtr layoutFigure(const InventoryPtr& inventory, size_t array, const LayoutOptions& options = {});
 
+/// The axes that a layoutFigure() came to show.
+AxisChoice shownAxes(const Figure& figure);
+
 }  // namespace shardscope

@@ -32,18 +32,21 @@ class TableReadsFigure : public Figure {
 public:
     TableReadsFigure(LookupStudyPtr study, std::optional<size_t> bag, const Job& job) : study_(std::move(study)) {
         const Bags& bags = study_->bags;
-        frame_ = {bags.lookup.name,
-                  {fmt::format("{} {}", study_->table().path, study_->table().typeLabel()),
-                   study_->layout ? tableSplitText(*study_->layout) : "sharding unspecified",
-                   fmt::format("{} of {}", modeName(bags.lookup.mode), countText(static_cast<int64_t>(bags.count()), "bag")),
-                   fmt::format("{} of {}", countText(study_->reads.total(), "read"), countText(study_->reads.distinctRows(), "row"))}};
+        frame_ = {
+            bags.lookup.name,
+            {fmt::format("{} {}", study_->table().path, study_->table().typeLabel()),
+             study_->layout ? tableSplitText(*study_->layout) : "sharding unspecified",
+             fmt::format("{} of {}", modeName(bags.lookup.mode), countText(static_cast<int64_t>(bags.count()), "bag")),
+             fmt::format("{} of {}", countText(study_->reads.total(), "read"),
+                         countText(study_->reads.distinctRows(), "row"))}};
         if (study_->layout) colors_ = colorTiles(*study_->subject.inventory, bags.table, *study_->layout, {});
         if (bag) describeBag(*bag, job);
     }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         Frame frame = frame_;
-        if (!bagRows_.empty()) frame.swatches.push_back({"rows of the chosen bag", canvas.theme().danger, Swatch::Kind::Ring});
+        if (!bagRows_.empty())
+            frame.swatches.push_back({"rows of the chosen bag", canvas.theme().danger, Swatch::Kind::Ring});
         const QRectF room = drawFrame(canvas, bounds, frame);
         const QRectF area = room.adjusted(52, 6, -2, -tickRowHeight);
         if (area.width() < 40 || area.height() < 36 || study_->bags.tableRows == 0) return;
@@ -51,8 +54,10 @@ public:
         const QRectF strip = area.adjusted(0, area.height() * 0.58, 0, 0);
         drawHistogram(canvas, {area.topLeft(), strip.topRight() - QPointF(0, 8)}, rows, room);
         drawShards(canvas, strip, rows);
-        drawTicks(canvas, area, Edge::Bottom, indexTicks(rows, area.left(), area.right(), 90), {area.topLeft(), room.bottomRight()});
-        canvas.label({room.left(), area.bottom() + 5, 44, 14}, "row", {Type::Small, canvas.theme().mutedInk, Qt::AlignRight});
+        drawTicks(canvas, area, Edge::Bottom, indexTicks(rows, area.left(), area.right(), 90),
+                  {area.topLeft(), room.bottomRight()});
+        canvas.label({room.left(), area.bottom() + 5, 44, 14}, "row",
+                     {Type::Small, canvas.theme().mutedInk, Qt::AlignRight});
         double previous = 0;
         for (const RowReads& read : bagRows_) {
             const double x = rows(static_cast<double>(read.row) + 0.5);
@@ -67,30 +72,41 @@ private:
         std::vector<int64_t> rows;
         for (const RowReads& read : bagRows_) rows.push_back(read.row);
         std::vector<DeviceId> touched;
-        for (const DeviceReads& device : study_->layout ? readLoad(reads, *study_->layout).devices : std::vector<DeviceReads>()) {
+        for (const DeviceReads& device :
+             study_->layout ? readLoad(reads, *study_->layout).devices : std::vector<DeviceReads>()) {
             if (device.rowsRead > 0) touched.push_back(device.device);
         }
-        const std::string where = touched.empty() ? "" : fmt::format(", on {} {}", touched.size() == 1 ? "device" : "devices", idsText(touched));
-        const std::string what = rows.empty() ? "reads nothing" : fmt::format("reads {} {}{}", rows.size() == 1 ? "row" : "rows", idsText(rows), where);
+        const std::string where =
+            touched.empty() ? ""
+                            : fmt::format(", on {} {}", touched.size() == 1 ? "device" : "devices", idsText(touched));
+        const std::string what =
+            rows.empty() ? "reads nothing"
+                         : fmt::format("reads {} {}{}", rows.size() == 1 ? "row" : "rows", idsText(rows), where);
         frame_.notes = {fmt::format("Bag {} {}.  {}", bag, what, outputText(*study_, bag, job))};
     }
 
     void drawHistogram(Canvas& canvas, const QRectF& area, const Scale& rows, const QRectF& room) const {
-        const ReadHistogram histogram = study_->reads.histogram({0, study_->bags.tableRows}, static_cast<int64_t>(area.width() / 3));
+        const ReadHistogram histogram =
+            study_->reads.histogram({0, study_->bags.tableRows}, static_cast<int64_t>(area.width() / 3));
         const int64_t most = std::max<int64_t>(1, std::ranges::max(histogram.reads));
         const Scale up{0, static_cast<double>(most), area.bottom(), area.top()};
         std::vector<Patch> bars;
         for (size_t bin = 0; bin < histogram.reads.size(); ++bin) {
-            const QRectF bar(QPointF(rows(histogram.edges[bin]), up(histogram.reads[bin])), QPointF(rows(histogram.edges[bin + 1]), area.bottom()));
-            if (histogram.reads[bin] > 0) bars.push_back({bar.adjusted(0, 0, bar.width() > 5 ? -1 : 0, 0), canvas.theme().mutedInk.rgb()});
+            const QRectF bar(QPointF(rows(histogram.edges[bin]), up(histogram.reads[bin])),
+                             QPointF(rows(histogram.edges[bin + 1]), area.bottom()));
+            if (histogram.reads[bin] > 0)
+                bars.push_back({bar.adjusted(0, 0, bar.width() > 5 ? -1 : 0, 0), canvas.theme().mutedInk.rgb()});
         }
         canvas.line(area.bottomLeft(), area.bottomRight(), canvas.theme().rule);
         canvas.patches(area, bars);
-        drawTicks(canvas, area, Edge::Left, {{area.top(), countText(most)}, {area.bottom(), "reads"}}, room.adjusted(-8, 0, 0, 0));
+        drawTicks(canvas, area, Edge::Left, {{area.top(), countText(most)}, {area.bottom(), "reads"}},
+                  room.adjusted(-8, 0, 0, 0));
         canvas.onHit(area, [histogram, rows](QPointF point) {
             const auto after = std::ranges::upper_bound(histogram.edges, static_cast<int64_t>(rows.valueAt(point.x())));
-            const size_t bin = std::clamp<int64_t>(after - histogram.edges.begin() - 1, 0, std::ssize(histogram.reads) - 1);
-            return Hit{{countText(histogram.reads[bin], "read"), fmt::format("of rows {}:{}", histogram.edges[bin], histogram.edges[bin + 1])}};
+            const size_t bin =
+                std::clamp<int64_t>(after - histogram.edges.begin() - 1, 0, std::ssize(histogram.reads) - 1);
+            return Hit{{countText(histogram.reads[bin], "read"),
+                        fmt::format("of rows {}:{}", histogram.edges[bin], histogram.edges[bin + 1])}};
         });
     }
 
@@ -100,23 +116,30 @@ private:
         const Scale columns = Scale::down(strip, 0, static_cast<double>(study_->bags.width));
         const auto place = [&layout, rows, columns](size_t tile) {
             const BoxView box = layout.box(tile);
-            return isEmpty(box) ? QRectF() : QRectF(QPointF(rows(box[0].start), columns(box[1].start)), QPointF(rows(box[0].stop), columns(box[1].stop)));
+            return isEmpty(box) ? QRectF()
+                                : QRectF(QPointF(rows(box[0].start), columns(box[1].start)),
+                                         QPointF(rows(box[0].stop), columns(box[1].stop)));
         };
         std::vector<Patch> patches;
         for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
             const QRectF box = place(tile);
-            if (!box.isEmpty()) patches.push_back({box.adjusted(0, 0, box.width() > 5 ? -1 : 0, box.height() > 5 ? -1 : 0), canvas.theme().fill(colors_.tints[tile])});
+            if (!box.isEmpty())
+                patches.push_back({box.adjusted(0, 0, box.width() > 5 ? -1 : 0, box.height() > 5 ? -1 : 0),
+                                   canvas.theme().fill(colors_.tints[tile])});
         }
         canvas.patches(strip, patches);
         for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
             if (place(tile).width() < 14) continue;
-            drawCellText(canvas, place(tile), {idsText(layout.devices(tile), 3)}, {countText(study_->load.tileReads[tile], "read")},
+            drawCellText(canvas, place(tile), {idsText(layout.devices(tile), 3)},
+                         {countText(study_->load.tileReads[tile], "read")},
                          Theme::inkOn(canvas.theme().fill(colors_.tints[tile])));
         }
         canvas.onHit(strip, [this, &layout, place](QPointF point) -> std::optional<Hit> {
             for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
                 if (!place(tile).contains(point)) continue;
-                Hit hit{{"Devices " + idsText(layout.devices(tile)), countText(study_->load.tileReads[tile], "read")}, {layout.devices(tile)}, place(tile)};
+                Hit hit{{"Devices " + idsText(layout.devices(tile)), countText(study_->load.tileReads[tile], "read")},
+                        {layout.devices(tile)},
+                        place(tile)};
                 std::ranges::sort(hit.focus.devices);
                 return hit;
             }
@@ -139,7 +162,8 @@ FigurePtr loadFigure(const LookupStudy& study) {
         reads.values.emplace_back(device.rowsRead);
     }
     Frame frame{"Rows read per device"};
-    if (study.load.imbalance) frame.facts.push_back(fmt::format("the busiest has {:.3g}× the mean", *study.load.imbalance));
+    if (study.load.imbalance)
+        frame.facts.push_back(fmt::format("the busiest has {:.3g}× the mean", *study.load.imbalance));
     return barsFigure({frame, std::make_shared<const DeviceTable>(std::move(devices)), {reads}, false});
 }
 
@@ -147,7 +171,8 @@ FigurePtr hotRowsFigure(const LookupStudy& study) {
     std::vector<RankedRow> rows;
     for (const RowReads& read : study.reads.hottest(8)) {
         const std::string holders = study.layout ? " on " + idsText(devicesOfRow(*study.layout, read.row), 2) : "";
-        rows.push_back({fmt::format("row {}{}", read.row, holders), read.reads, countText(read.reads, "read"), Tint::category(1)});
+        rows.push_back(
+            {fmt::format("row {}{}", read.row, holders), read.reads, countText(read.reads, "read"), Tint::category(1)});
     }
     return rankingFigure({"Hot rows"}, std::move(rows));
 }

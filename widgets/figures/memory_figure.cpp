@@ -107,7 +107,8 @@ private:
         // A limit far above everything would flatten the lines; the heading gives it instead.
         const double reach = 4 * top_;
         for (const int64_t limit : limits_) {
-            if (options_.limit && static_cast<double>(limit) <= reach) top_ = std::max(top_, static_cast<double>(limit));
+            if (options_.limit && static_cast<double>(limit) <= reach)
+                top_ = std::max(top_, static_cast<double>(limit));
         }
         top_ *= 1.06;
     }
@@ -132,12 +133,14 @@ private:
         frame.facts.push_back(fmt::format("highest {} on device {} at {}", bytesText(worst_.peak), worstDevice_,
                                           elapsedText(worst_.peakTime - span_.origin, (span_.to - span_.from) / 500)));
         if (!limits_.empty()) {
-            frame.facts.push_back(fmt::format("{} {}", limits_.size() == 1 ? "limit" : "lowest limit", bytesText(*limits_.begin())));
+            frame.facts.push_back(
+                fmt::format("{} {}", limits_.size() == 1 ? "limit" : "lowest limit", bytesText(*limits_.begin())));
         }
         std::vector<DeviceId> named = countersOf(canvas.look().selected);
         if (overview_.heat) {
             frame.ramp = resolutionFor(canvas.look().viewport).heat.value().ramp();
-            frame.swatches = {{"median", theme.ink, Swatch::Kind::Line}, {"lowest to highest", translucent(theme.mutedInk, 0.35)}};
+            frame.swatches = {{"median", theme.ink, Swatch::Kind::Line},
+                              {"lowest to highest", translucent(theme.mutedInk, 0.35)}};
         } else {
             named.clear();
             for (const auto& entry : subject_.timeline->devices()) named.push_back(entry.first);
@@ -146,7 +149,8 @@ private:
         if (!named.empty() && hasReserved_) frame.swatches.push_back({"reserved", theme.mutedInk, Swatch::Kind::Dots});
         std::vector<Swatch> lines;
         for (const DeviceId id : std::span(named).first(std::min(named.size(), mostLines))) {
-            lines.push_back({lines.empty() ? fmt::format("device {}", id) : std::to_string(id), colorOf(theme, id), Swatch::Kind::Line});
+            lines.push_back({lines.empty() ? fmt::format("device {}", id) : std::to_string(id), colorOf(theme, id),
+                             Swatch::Kind::Line});
         }
         frame.swatches.insert(frame.swatches.begin(), lines.begin(), lines.end());
         std::ranges::move(timeMarkKey(theme, subject_.snapshot()), std::back_inserter(frame.swatches));
@@ -159,7 +163,9 @@ private:
         if (!detail_.timeline) return overview_;
         const ScanQuery& query = detail_.timeline->query();
         const double slack = (query.to - query.from) / 1000;
-        return span_.at(viewport.left()) >= query.from - slack && span_.at(viewport.right()) <= query.to + slack ? detail_ : overview_;
+        return span_.at(viewport.left()) >= query.from - slack && span_.at(viewport.right()) <= query.to + slack
+                   ? detail_
+                   : overview_;
     }
 
     Stage stageIn(Canvas& canvas, const QRectF& area) const {
@@ -179,22 +185,26 @@ private:
         return stage;
     }
 
-    void addDevice(std::vector<Series>& series, const Stage& stage, DeviceId id, const QColor& color, double width, bool withCounters) const {
+    void addDevice(std::vector<Series>& series, const Stage& stage, DeviceId id, const QColor& color, double width,
+                   bool withCounters) const {
         const Timeline::Device* device = stage.data->timeline->find(id);
         if (!device) return;
         const auto cut = [&](const std::vector<QPointF>& points, bool keepsEveryPoint = false) {
             return cutToRange(points, stage.seconds.from, stage.seconds.to, keepsEveryPoint);
         };
         const QColor faint = translucent(color, 0.75 * color.alphaF());
-        if (withCounters && hasReserved_) series.push_back({cut(counterLine(*device, &Extremes::reserved, span_.origin)), faint, 1, Qt::DotLine});
-        if (withCounters && hasPeak_) series.push_back({cut(counterLine(*device, &Extremes::peak, span_.origin)), faint, 1, Qt::DashLine});
+        if (withCounters && hasReserved_)
+            series.push_back({cut(counterLine(*device, &Extremes::reserved, span_.origin)), faint, 1, Qt::DotLine});
+        if (withCounters && hasPeak_)
+            series.push_back({cut(counterLine(*device, &Extremes::peak, span_.origin)), faint, 1, Qt::DashLine});
         const std::vector<QPointF> points = inUseLine(*device, span_.origin);
         const double room = stage.plot.width() / static_cast<double>(cut(points, true).size());
         series.push_back({cut(points), color, room < 2 ? 1 : width});
         // A dot for each sample once they are far apart, and always for one that no line reaches.
         Series dots{.color = color, .width = 0, .marksPoints = true};
         for (size_t n = 0; n < points.size(); ++n) {
-            const bool isAlone = (n == 0 || !isMeasured(points[n - 1])) && (n + 1 == points.size() || !isMeasured(points[n + 1]));
+            const bool isAlone =
+                (n == 0 || !isMeasured(points[n - 1])) && (n + 1 == points.size() || !isMeasured(points[n + 1]));
             const bool inView = points[n].x() >= stage.seconds.from && points[n].x() <= stage.seconds.to;
             if (inView && isMeasured(points[n]) && (isAlone || room > 12)) dots.points.push_back(points[n]);
         }
@@ -208,7 +218,8 @@ private:
         std::vector<Series> series;
         if (const auto& heat = stage.data->heat) {
             const auto band = [&](const std::vector<float>& values) {
-                return cutToRange(bandLine(heat->grid(), values, span_.origin), stage.seconds.from, stage.seconds.to, false);
+                return cutToRange(bandLine(heat->grid(), values, span_.origin), stage.seconds.from, stage.seconds.to,
+                                  false);
             };
             series = {{band(heat->grid().minimum), translucent(theme.mutedInk, 0.5)},
                       {.points = band(heat->grid().maximum), .color = theme.mutedInk, .fillsToPrevious = true},
@@ -216,7 +227,8 @@ private:
         } else {
             for (const auto& [id, device] : stage.data->timeline->devices()) {
                 if (std::ranges::binary_search(selected, id)) continue;
-                addDevice(series, stage, id, translucent(colorOf(theme, id), selected.empty() ? 1 : 0.35), 1.4, selected.empty());
+                addDevice(series, stage, id, translucent(colorOf(theme, id), selected.empty() ? 1 : 0.35), 1.4,
+                          selected.empty());
             }
         }
         for (const DeviceId id : selected) addDevice(series, stage, id, colorOf(theme, id), 2, true);
@@ -253,7 +265,8 @@ private:
         for (const auto& entry : stage.data->timeline->devices()) {
             const auto reading = stage.data->timeline->nearest(entry.first, stage.time.valueAt(point.x()));
             if (!reading) continue;
-            const double distance = std::max({0.0, stage.bytes(reading->memory.high) - point.y(), point.y() - stage.bytes(reading->memory.low)});
+            const double distance = std::max(
+                {0.0, stage.bytes(reading->memory.high) - point.y(), point.y() - stage.bytes(reading->memory.low)});
             if (distance < least) std::tie(least, nearest) = std::tuple(distance, entry.first);
         }
         return nearest;
@@ -271,12 +284,14 @@ private:
             const size_t column = grid.columnAt(moment);
             if (std::isnan(grid.median[column])) return;
             const auto text = [&](const std::vector<float>& band) { return bytesText(std::llround(band[column])); };
-            hit.lines.push_back(fmt::format("lowest {}, median {}, highest {}", text(grid.minimum), text(grid.median), text(grid.maximum)));
+            hit.lines.push_back(fmt::format("lowest {}, median {}, highest {}", text(grid.minimum), text(grid.median),
+                                            text(grid.maximum)));
             return;
         }
         for (const auto& entry : stage.data->timeline->devices()) {
             const auto reading = readingAt(stage, entry.first, moment);
-            hit.lines.push_back(fmt::format("device {}: {}", entry.first, reading ? bytesText(reading->memory.high) : "unknown"));
+            hit.lines.push_back(
+                fmt::format("device {}: {}", entry.first, reading ? bytesText(reading->memory.high) : "unknown"));
         }
     }
 
@@ -286,7 +301,8 @@ private:
         const double slack = stage.time.valueAt(stage.area.left() + 4) - stage.time.from;
         for (const Trace& trace : device ? std::span(device->traces) : std::span<const Trace>()) {
             const auto& buckets = trace.scan->buckets;
-            if (buckets.empty() || moment < buckets.front().earliest - slack || moment > buckets.back().latest + slack) continue;
+            if (buckets.empty() || moment < buckets.front().earliest - slack || moment > buckets.back().latest + slack)
+                continue;
             size_t n = std::ranges::lower_bound(buckets, moment, {}, &Bucket::latest) - buckets.begin();
             if (n == buckets.size() || (n > 0 && moment - buckets[n - 1].latest < buckets[n].earliest - moment)) --n;
             if (trace.at(n).high >= 0) return Reading{buckets[n], trace.at(n)};
@@ -317,7 +333,8 @@ private:
     void locateDevices(const Stage& stage, const Focus& focus, Marks& marks) const {
         if (const auto& heat = stage.data->heat; heat && focus.devices.size() > mostEmphasisedLines) {
             for (const DeviceId id : focus.devices) {
-                if (const QRectF row = heat->rowOf(stage.heat, id); !row.isNull()) marks.boxes.emplace_back(row.topLeft(), QSizeF(8, row.height()));
+                if (const QRectF row = heat->rowOf(stage.heat, id); !row.isNull())
+                    marks.boxes.emplace_back(row.topLeft(), QSizeF(8, row.height()));
             }
             return;
         }
@@ -326,7 +343,8 @@ private:
             if (!device) continue;
             if (stage.data->heat) marks.boxes.push_back(stage.data->heat->rowOf(stage.heat, id));
             marks.lines.emplace_back();
-            for (const QPointF point : cutToRange(inUseLine(*device, span_.origin), stage.seconds.from, stage.seconds.to, false)) {
+            for (const QPointF point :
+                 cutToRange(inUseLine(*device, span_.origin), stage.seconds.from, stage.seconds.to, false)) {
                 if (isMeasured(point)) {
                     marks.lines.back().append(QPointF(stage.seconds(point.x()), stage.bytes(point.y())));
                 } else if (!marks.lines.back().empty()) {
@@ -367,15 +385,11 @@ TimeSpan timeSpanOf(const Subject& subject) {
     return {span.origin, span.from - margin, span.to + margin};
 }
 
-ScanQuery detailQuery(const Subject& subject, const QRectF& viewport) {
-    const TimeSpan span = timeSpanOf(subject);
-    return {span.at(viewport.left()), span.at(viewport.right()), affordableBuckets(subject.timeline->devices().size())};
-}
-
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options, const Job& job) {
     const auto hasSamples = [](const auto& entry) { return entry.second.totals.peak >= 0; };
     if (std::ranges::none_of(subject.timeline->devices(), hasSamples)) {
-        return messageFigure("No memory samples", "Run the job inside  with shardscope.Recorder(folder):  to record memory over time.");
+        return messageFigure("No memory samples",
+                             "Run the job inside  with shardscope.Recorder(folder):  to record memory over time.");
     }
     return std::make_shared<MemoryFigure>(subject, options, job);
 }

@@ -24,9 +24,6 @@ struct TimeSpan {
     bool operator==(const TimeSpan&) const = default;
 };
 TimeSpan timeSpanOf(const Subject& subject);
-/// The scan that shows a viewport as finely as is affordable.
-ScanQuery detailQuery(const Subject& subject, const QRectF& viewport);
-
 /// Memory over time: a line per device, or for many devices a heat map under a band. Must be drawn on the main thread.
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options = {}, const Job& job = {});
 

@@ -15,7 +15,8 @@ MemoryHeat::MemoryHeat(MemoryGrid grid) : grid_(std::move(grid)), low_(INFINITY)
     const float perLevel = std::max(1.0F, high_ - low_) / 254;
     levels_.reserve(grid_.cells.size());
     for (const float bytes : grid_.cells) {
-        levels_.push_back(std::isnan(bytes) ? 0 : static_cast<uint8_t>(1 + std::clamp((bytes - low_) / perLevel, 0.0F, 254.0F)));
+        levels_.push_back(
+            std::isnan(bytes) ? 0 : static_cast<uint8_t>(1 + std::clamp((bytes - low_) / perLevel, 0.0F, 254.0F)));
     }
 }
 
@@ -33,7 +34,9 @@ void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) con
         const double from = pixels.valueAt(x);
         const double to = pixels.valueAt(x + 1);
         const bool isOutside = to < grid_.from || from > grid_.to;
-        columnsOfPixel.push_back(isOutside ? Range() : Range{static_cast<int64_t>(grid_.columnAt(from)), static_cast<int64_t>(grid_.columnAt(to)) + 1});
+        columnsOfPixel.push_back(isOutside ? Range()
+                                           : Range{static_cast<int64_t>(grid_.columnAt(from)),
+                                                   static_cast<int64_t>(grid_.columnAt(to)) + 1});
     }
     QImage image(size.width(), rows, QImage::Format_RGB32);
     std::vector<uint8_t> highest(grid_.columns);
@@ -41,19 +44,22 @@ void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) con
         std::ranges::fill(highest, 0);
         for (int64_t device = y * devices / rows; device < (y + 1) * devices / rows; ++device) {
             const uint8_t* levels = &levels_[device * grid_.columns];
-            for (size_t column = 0; column < grid_.columns; ++column) highest[column] = std::max(highest[column], levels[column]);
+            for (size_t column = 0; column < grid_.columns; ++column)
+                highest[column] = std::max(highest[column], levels[column]);
         }
         auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
         for (const Range columns : columnsOfPixel) {
             uint8_t level = 0;
-            for (int64_t column = columns.start; column < columns.stop; ++column) level = std::max(level, highest[column]);
+            for (int64_t column = columns.start; column < columns.stop; ++column)
+                level = std::max(level, highest[column]);
             *line++ = level == 0 ? canvas.theme().paper.rgb() : canvas.theme().sequential[level];
         }
     }
     canvas.image(area, image);
 
     std::vector<Tick> ticks;
-    const auto stride = static_cast<int64_t>(std::max(1.0, roundStep(static_cast<double>(devices) * 22 / area.height(), true)));
+    const auto stride =
+        static_cast<int64_t>(std::max(1.0, roundStep(static_cast<double>(devices) * 22 / area.height(), true)));
     for (int64_t row = 0; row < devices; row += stride) {
         ticks.push_back({rowOf(area, grid_.devices[row]).center().y(), std::to_string(grid_.devices[row])});
     }
@@ -64,7 +70,9 @@ DeviceId MemoryHeat::deviceAt(const QRectF& area, double y, double moment) const
     const auto count = static_cast<double>(grid_.devices.size());
     const Scale rows = Scale::down(area, 0, count);
     const double reach = area.height() / count < 2 ? 1.5 : 0;
-    const auto rowAt = [&](double place) { return static_cast<size_t>(std::clamp(rows.valueAt(place), 0.0, count - 1)); };
+    const auto rowAt = [&](double place) {
+        return static_cast<size_t>(std::clamp(rows.valueAt(place), 0.0, count - 1));
+    };
     const auto levelOf = [&](size_t row) { return levels_[row * grid_.columns + grid_.columnAt(moment)]; };
     size_t fullest = rowAt(y);
     for (size_t row = rowAt(y - reach); row <= rowAt(y + reach); ++row) {

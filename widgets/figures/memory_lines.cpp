@@ -41,7 +41,8 @@ std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extreme
 std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& band, double origin) {
     std::vector<QPointF> points;
     for (size_t column = 0; column < grid.columns; ++column) {
-        for (const size_t edge : {column, column + 1}) points.emplace_back(grid.timeAt(static_cast<double>(edge)) - origin, band[column]);
+        for (const size_t edge : {column, column + 1})
+            points.emplace_back(grid.timeAt(static_cast<double>(edge)) - origin, band[column]);
     }
     return points;
 }

@@ -35,7 +35,8 @@ std::span<const Event> eventsBetween(const Snapshot& snapshot, double from, doub
 /// Gives each label the room beside its mark, first come first served.
 class LabelBand {
 public:
-    LabelBand(Canvas& canvas, const QRectF& area) : canvas_(canvas), band_(area.left(), area.top() - markBandHeight, area.width(), markBandHeight - 3) {}
+    LabelBand(Canvas& canvas, const QRectF& area)
+        : canvas_(canvas), band_(area.left(), area.top() - markBandHeight, area.width(), markBandHeight - 3) {}
 
     void add(double x, const std::string& text, const QColor& color) {
         QRectF box(0, band_.top(), std::min(160.0, textWidth(text, Type::Small)), band_.height());
@@ -65,7 +66,8 @@ void drawTimeMarks(Canvas& canvas, const QRectF& area, const Scale& time, const 
         for (const Event& event : events) {
             const double x = time(event.time);
             if (event.kind != kind || x < previous + spacing) continue;
-            canvas.line({x, area.top() - 2}, {x, isTick ? area.top() + 4 : area.bottom()}, color, 1, isTick ? Qt::SolidLine : pen);
+            canvas.line({x, area.top() - 2}, {x, isTick ? area.top() + 4 : area.bottom()}, color, 1,
+                        isTick ? Qt::SolidLine : pen);
             if (kind != Event::Kind::Step || x - previous > 56) labels.add(x, eventText(event), color);
             previous = x;
         }
@@ -73,16 +75,19 @@ void drawTimeMarks(Canvas& canvas, const QRectF& area, const Scale& time, const 
     drawKind(markStyles[0].kind, theme.*markStyles[0].color, markStyles[0].pen, 1);
     std::vector<std::pair<double, const std::string*>> captures;
     for (const CaptureInfo& capture : snapshot.captures) {
-        if (capture.time && *capture.time >= time.from && *capture.time <= time.to) captures.emplace_back(time(*capture.time), &capture.name);
+        if (capture.time && *capture.time >= time.from && *capture.time <= time.to)
+            captures.emplace_back(time(*capture.time), &capture.name);
     }
     double previous = -INFINITY;
     for (const auto& [x, name] : captures) {
         if (std::abs(x - previous) < 4) continue;
-        canvas.line({x, area.top() - 2}, {x, captures.size() > 60 ? area.top() + 8 : area.bottom()}, translucent(theme.accent, 0.55));
+        canvas.line({x, area.top() - 2}, {x, captures.size() > 60 ? area.top() + 8 : area.bottom()},
+                    translucent(theme.accent, 0.55));
         labels.add(x, *name, theme.accent);
         previous = x;
     }
-    for (const MarkStyle& style : std::span(markStyles).subspan(1)) drawKind(style.kind, theme.*style.color, style.pen, 4);
+    for (const MarkStyle& style : std::span(markStyles).subspan(1))
+        drawKind(style.kind, theme.*style.color, style.pen, 4);
     drawKind(Event::Kind::Step, theme.mutedInk, Qt::SolidLine, 5);
 }
 
@@ -102,7 +107,8 @@ std::vector<std::string> happeningsAt(const Snapshot& snapshot, double moment, d
     constexpr size_t mostLines = 5;
     std::vector<std::string> lines;
     const auto before = eventsBetween(snapshot, -INFINITY, moment);
-    const auto step = std::find_if(before.rbegin(), before.rend(), [](const Event& event) { return event.kind == Event::Kind::Step; });
+    const auto step = std::find_if(before.rbegin(), before.rend(),
+                                   [](const Event& event) { return event.kind == Event::Kind::Step; });
     if (step != before.rend()) lines.push_back("since " + eventText(*step));
     for (const Event& event : eventsBetween(snapshot, moment - reach, moment + reach)) {
         if (event.kind != Event::Kind::Step && lines.size() < mostLines) lines.push_back(eventText(event));

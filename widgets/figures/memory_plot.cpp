@@ -54,7 +54,8 @@ void addGraph(QCustomPlot& plot, const Series& series) {
     data.reserve(std::ssize(series.points));
     for (const QPointF& point : series.points) data.append({point.x(), point.y()});
     graph->data()->set(data, true);
-    graph->setPen(series.width > 0 ? QPen(series.color, series.width, series.style, Qt::FlatCap, Qt::BevelJoin) : QPen(Qt::NoPen));
+    graph->setPen(series.width > 0 ? QPen(series.color, series.width, series.style, Qt::FlatCap, Qt::BevelJoin)
+                                   : QPen(Qt::NoPen));
     if (series.marksPoints) graph->setScatterStyle({QCPScatterStyle::ssDisc, series.color, 3.5});
     if (series.fillsToPrevious) {
         graph->setBrush(translucent(series.color, 0.2));
@@ -65,16 +66,19 @@ void addGraph(QCustomPlot& plot, const Series& series) {
 
 }  // namespace
 
-void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes, const std::vector<Series>& series) {
+void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
+                    const std::vector<Series>& series) {
     Plot plot;
     plot.setPlottingHints(QCP::phFastPolylines);
     plot.axisRect()->setAutoMargins(QCP::msNone);
     plot.axisRect()->setMargins({});
     plot.axisRect()->setMinimumSize(1, 1);
     const double step = secondsStep((seconds.to - seconds.from) * 84 / area.width());
-    const auto across = setUpAxis(*plot.xAxis, seconds, step, canvas.theme(), [&](double at) { return elapsedText(at, step); });
+    const auto across =
+        setUpAxis(*plot.xAxis, seconds, step, canvas.theme(), [&](double at) { return elapsedText(at, step); });
     const double bytesStep = std::max(1.0, roundStep(bytes.to * std::min(0.5, 24 / area.height()), true));
-    const auto down = setUpAxis(*plot.yAxis, bytes, bytesStep, canvas.theme(), [](double at) { return bytesText(std::llround(at)); });
+    const auto down =
+        setUpAxis(*plot.yAxis, bytes, bytesStep, canvas.theme(), [](double at) { return bytesText(std::llround(at)); });
     for (const Series& one : series) addGraph(plot, one);
     canvas.plotPainter().save();
     plot.drawAt(canvas.plotPainter(), area.toRect());
@@ -88,7 +92,8 @@ std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from,
     std::vector<QPointF> cut;
     const auto add = [&](QPointF point) {
         const size_t count = cut.size();
-        if (!keepsEveryPoint && count > 1 && cut[count - 1].y() == point.y() && cut[count - 2].y() == point.y()) cut.pop_back();
+        if (!keepsEveryPoint && count > 1 && cut[count - 1].y() == point.y() && cut[count - 2].y() == point.y())
+            cut.pop_back();
         cut.push_back(point);
     };
     for (size_t n = 0; n < points.size(); ++n) {

@@ -16,7 +16,8 @@ struct Series {
 
 /// Draws axes, a grid and lines with QCustomPlot. The lines fill `area`; the axes' labels lie to its left and below it.
 /// The points must lie in the range of seconds, since an SVG is not clipped.
-void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes, const std::vector<Series>& series);
+void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
+                    const std::vector<Series>& series);
 
 /// Cuts a line, whose points are in order of x, to a range of x, and drops points that add nothing.
 std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from, double to, bool keepsEveryPoint);

@@ -30,16 +30,21 @@ public:
         QRectF line(room.topLeft(), QSizeF(room.width(), pitch));
         for (const RankedRow& row : shown) {
             canvas.text({line.topLeft(), QSizeF(labelWidth, pitch)}, row.label, {.elision = Qt::ElideMiddle});
-            const QRectF bar = QRectF(QPointF(bars(0), line.top() + 3), QPointF(bars(row.value), line.bottom() - 3)).normalized();
+            const QRectF bar =
+                QRectF(QPointF(bars(0), line.top() + 3), QPointF(bars(row.value), line.bottom() - 3)).normalized();
             const bool isNeutral = row.tint.kind == Tint::Kind::Neutral;
             canvas.fill(bar, canvas.theme().fill(row.tint));
             if (isNeutral) canvas.hatch(bar, translucent(canvas.theme().mutedInk, 0.4));
-            canvas.text({QPointF(bar.right() + 8, line.top()), line.bottomRight()}, row.valueText, {.color = canvas.theme().mutedInk});
-            canvas.onHit(line, [&row, line](QPointF) { return Hit{{row.label, row.valueText}, {.array = row.array}, line}; });
+            canvas.text({QPointF(bar.right() + 8, line.top()), line.bottomRight()}, row.valueText,
+                        {.color = canvas.theme().mutedInk});
+            canvas.onHit(line, [&row, line](QPointF) {
+                return Hit{{row.label, row.valueText}, {.array = row.array}, line};
+            });
             line.translate(0, pitch);
         }
         if (shown.size() < rows_.size()) {
-            canvas.text(line, "and " + countText(std::ssize(rows_) - std::ssize(shown)) + " more", {.color = canvas.theme().mutedInk});
+            canvas.text(line, "and " + countText(std::ssize(rows_) - std::ssize(shown)) + " more",
+                        {.color = canvas.theme().mutedInk});
         }
     }
 

@@ -18,7 +18,9 @@ QSizeF gapFor(QSizeF cell) {
 
 /// Which of `count` cells of this pitch, starting at `origin`, reach between two places.
 Range cellsBetween(double first, double last, double origin, double pitch, int64_t count) {
-    const auto cellAt = [&](double place) { return std::clamp((place - origin) / pitch, 0.0, static_cast<double>(count)); };
+    const auto cellAt = [&](double place) {
+        return std::clamp((place - origin) / pitch, 0.0, static_cast<double>(count));
+    };
     return {static_cast<int64_t>(cellAt(first)), static_cast<int64_t>(std::ceil(cellAt(last)))};
 }
 
@@ -43,8 +45,9 @@ SheetGrid::SheetGrid(Canvas& canvas, const QRectF& room, const Sheets& sheets) :
         }
         return wanted * extent(axis) / (length * static_cast<double>(thinnest));
     };
-    const QRectF whole = canvas.zoomable(area_, {zoomFor(sheets.axes().columns, cell.width(), 2 * comfortableTile.width()),
-                                                 zoomFor(sheets.axes().rows, cell.height(), 2 * comfortableTile.height())});
+    const QRectF whole =
+        canvas.zoomable(area_, {zoomFor(sheets.axes().columns, cell.width(), 2 * comfortableTile.width()),
+                                zoomFor(sheets.axes().rows, cell.height(), 2 * comfortableTile.height())});
     const QSizeF zoomed(whole.width() / columns, whole.height() / rows);
     gap_ = isSingle ? QSizeF(0, 0) : gapFor(zoomed);
     sheet_ = zoomed - gap_;
@@ -56,14 +59,18 @@ double SheetGrid::extent(std::optional<size_t> axis) const {
 }
 
 QSizeF SheetGrid::tileCounts() const {
-    const auto count = [&](std::optional<size_t> axis) { return axis ? static_cast<double>(sheets_->cuts(*axis).size() - 1) : 1; };
+    const auto count = [&](std::optional<size_t> axis) {
+        return axis ? static_cast<double>(sheets_->cuts(*axis).size() - 1) : 1;
+    };
     return {count(sheets_->axes().columns), count(sheets_->axes().rows)};
 }
 
 QSizeF SheetGrid::sheetSizeIn(QSizeF cell) const {
     const auto [rows, columns] = sheets_->axes();
     const QSizeF tiles = tileCounts();
-    const auto times = [&](QSizeF tile) { return QSizeF(tile.width() * tiles.width(), tile.height() * tiles.height()); };
+    const auto times = [&](QSizeF tile) {
+        return QSizeF(tile.width() * tiles.width(), tile.height() * tiles.height());
+    };
     // The root keeps an oblong array oblong, without making it a sliver.
     const double aspect = std::clamp(std::sqrt(extent(columns) / extent(rows)), 0.4, 3.0);
     const QSizeF largest = times(largestLoneTile).boundedTo(cell);
@@ -93,7 +100,8 @@ void SheetGrid::chooseColumns(QSizeF room) {
 QRectF SheetGrid::sheetBox(size_t sheet) const {
     const auto [row, column] = std::div(static_cast<int64_t>(sheet), columns_);
     const QSizeF pitch = sheet_ + gap_;
-    return {origin_ + QPointF(static_cast<double>(column) * pitch.width(), static_cast<double>(row) * pitch.height()), sheet_};
+    return {origin_ + QPointF(static_cast<double>(column) * pitch.width(), static_cast<double>(row) * pitch.height()),
+            sheet_};
 }
 
 QRectF SheetGrid::captionBox(size_t sheet) const {

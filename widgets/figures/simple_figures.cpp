@@ -20,7 +20,8 @@ private:
 
 class SplitFigure : public Figure {
 public:
-    SplitFigure(Qt::Orientation orientation, std::vector<FigurePart> parts) : orientation_(orientation), parts_(std::move(parts)) {}
+    SplitFigure(Qt::Orientation orientation, std::vector<FigurePart> parts)
+        : orientation_(orientation), parts_(std::move(parts)) {}
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         double total = 0;
@@ -29,8 +30,10 @@ public:
         QPointF corner = bounds.topLeft();
         for (const FigurePart& part : parts_) {
             const double share = part.share / total;
-            const QRectF box(corner, QSizeF(bounds.width() * (isRow ? share : 1), bounds.height() * (isRow ? 1 : share)));
-            if (&part != &parts_.front()) canvas.line(corner, isRow ? box.bottomLeft() : box.topRight(), canvas.theme().rule);
+            const QRectF box(corner,
+                             QSizeF(bounds.width() * (isRow ? share : 1), bounds.height() * (isRow ? 1 : share)));
+            if (&part != &parts_.front())
+                canvas.line(corner, isRow ? box.bottomLeft() : box.topRight(), canvas.theme().rule);
             part.figure->draw(canvas, box);
             corner = isRow ? box.topRight() : box.bottomLeft();
         }
@@ -55,7 +58,9 @@ FigurePtr splitFigure(Qt::Orientation orientation, std::vector<FigurePart> parts
 void drawCellText(Canvas& canvas, const QRectF& cell, const std::vector<std::string>& names,
                   std::vector<std::string> details, const QColor& ink) {
     const double width = cell.width() - 4;
-    const Type largest = cell.height() > 84 && width > 84 ? Type::Large : cell.height() > 22 ? Type::Strong : Type::Small;
+    const Type largest = cell.height() > 84 && width > 84 ? Type::Large
+                         : cell.height() > 22             ? Type::Strong
+                                                          : Type::Small;
     for (const std::string& name : names) {
         const Type type = textWidth(name, largest) <= width ? largest : Type::Small;
         if (textWidth(name, type) > width) continue;

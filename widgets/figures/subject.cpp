@@ -2,6 +2,10 @@
 
 namespace shardscope {
 
+TimelinePtr overviewOf(const Source& source, const Job& job) {
+    return std::make_shared<const Timeline>(source.timeline(overviewQuery(source.snapshot().logs), job));
+}
+
 std::optional<size_t> leadingArray(const Inventory& inventory) {
     const auto worth = [&](size_t array) {
         const Footprint& footprint = inventory.footprint(array);

@@ -4,6 +4,8 @@
 
 namespace shardscope {
 
+/// A stretch of a run, in seconds since the epoch; nothing for all of it.
+using Times = std::optional<std::pair<double, double>>;
 using TimelinePtr = std::shared_ptr<const Timeline>;
 
 /// What most figures are drawn from: a run, one of its captures, and its whole memory log in outline.
@@ -14,6 +16,9 @@ struct Subject {
 
     const Snapshot& snapshot() const { return source->snapshot(); }
 };
+
+/// A Subject's timeline.
+TimelinePtr overviewOf(const Source& source, const Job& job = {});
 
 /// The array to show when none is chosen: the largest that is split, or else the largest.
 std::optional<size_t> leadingArray(const Inventory& inventory);

@@ -41,8 +41,8 @@ public:
         QRectF room = drawFrame(canvas, bounds, frame_).adjusted(0, 0, 0, -lineHeight(Type::Body));
         const auto left = static_cast<int64_t>(table_.rows.size() - drawTable(canvas, room, table_));
         if (left == 0) return;
-        canvas.text({room.topLeft(), QSizeF(room.width(), lineHeight(Type::Body) + 2)}, "and " + countText(left, "more row"),
-                    {.color = canvas.theme().mutedInk});
+        canvas.text({room.topLeft(), QSizeF(room.width(), lineHeight(Type::Body) + 2)},
+                    "and " + countText(left, "more row"), {.color = canvas.theme().mutedInk});
     }
 
 private:
@@ -57,16 +57,19 @@ size_t drawTable(Canvas& canvas, QRectF& room, const Table& table, size_t first)
     if (table.header.empty() || room.height() < 2 * (line + 2 * rowPadding)) return first;
     const size_t stop = std::min(table.rows.size(), first + static_cast<size_t>(room.height() / line));
     const std::vector<double> widths = columnWidths(table, first, stop, room.width());
-    const double right = room.left() + std::accumulate(widths.begin(), widths.end(), -columnGap, [](double sum, double width) {
-        return sum + width + columnGap;
-    });
+    const double right =
+        room.left() + std::accumulate(widths.begin(), widths.end(), -columnGap,
+                                      [](double sum, double width) { return sum + width + columnGap; });
     std::vector<Qt::Alignment> alignments;
-    for (size_t column = 0; column < widths.size(); ++column) alignments.emplace_back(isNumeric(table, column) ? Qt::AlignRight : Qt::AlignLeft);
+    for (size_t column = 0; column < widths.size(); ++column)
+        alignments.emplace_back(isNumeric(table, column) ? Qt::AlignRight : Qt::AlignLeft);
 
     const auto drawRow = [&](const std::vector<std::string>& cells, Type type, const QColor& rule) {
         size_t lines = 1;
-        for (size_t column = 0; column < cells.size(); ++column) lines = std::max(lines, wrapped(cells[column], type, widths[column]).size());
-        QRectF box(room.left(), room.top() + rowPadding, 0, line * static_cast<double>(std::min(lines, mostLinesInCell)));
+        for (size_t column = 0; column < cells.size(); ++column)
+            lines = std::max(lines, wrapped(cells[column], type, widths[column]).size());
+        QRectF box(room.left(), room.top() + rowPadding, 0,
+                   line * static_cast<double>(std::min(lines, mostLinesInCell)));
         if (box.bottom() + rowPadding > room.bottom()) return false;
         for (size_t column = 0; column < cells.size(); ++column) {
             box.setWidth(widths[column]);
@@ -77,7 +80,8 @@ size_t drawTable(Canvas& canvas, QRectF& room, const Table& table, size_t first)
         canvas.line(room.topLeft(), {right, room.top()}, rule);
         return true;
     };
-    if (!drawRow(table.header, Type::Strong, canvas.theme().mutedInk)) return first;
+    const bool hasHeader = !std::ranges::all_of(table.header, &std::string::empty);
+    if (hasHeader && !drawRow(table.header, Type::Strong, canvas.theme().mutedInk)) return first;
     for (; first < stop; ++first) {
         std::vector<std::string> cells;
         std::ranges::transform(table.rows[first], std::back_inserter(cells), cellText);

@@ -1,5 +1,7 @@
 #include "widgets/figures/tile_colors.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <map>
 #include <set>
@@ -18,9 +20,10 @@ struct Statistic {
     const char* name;
     double ShardStats::*member;
 };
-constexpr std::array statistics{Statistic{By::Min, "min", &ShardStats::min}, Statistic{By::Max, "max", &ShardStats::max},
-                                Statistic{By::Mean, "mean", &ShardStats::mean}, Statistic{By::Rms, "rms", &ShardStats::rms},
-                                Statistic{By::Nonfinite, "nonfinite", nullptr}};
+constexpr std::array statistics{
+    Statistic{By::Min, "min", &ShardStats::min}, Statistic{By::Max, "max", &ShardStats::max},
+    Statistic{By::Mean, "mean", &ShardStats::mean}, Statistic{By::Rms, "rms", &ShardStats::rms},
+    Statistic{By::Nonfinite, "nonfinite", nullptr}};
 
 constexpr int64_t mixed = -1;
 constexpr size_t mostKeyEntries = 8;
@@ -39,7 +42,8 @@ std::vector<int64_t> sharedClasses(const Layout& layout, const ClassOf& classOf)
 }
 
 /// Few classes get a colour each, and many a place on a scale.
-TileColors colorClasses(const std::vector<int64_t>& classes, const std::vector<std::string>& names, std::string mixedName) {
+TileColors colorClasses(const std::vector<int64_t>& classes, const std::vector<std::string>& names,
+                        std::string mixedName) {
     TileColors colors;
     const bool areFew = names.size() <= mostKeyEntries;
     for (const int64_t number : classes) {
@@ -95,7 +99,8 @@ struct TileStatistic {
     int64_t nonfinite = -1;
 };
 
-TileStatistic statisticOf(std::span<const ShardStats> stats, std::span<const Holder> holders, const Statistic& statistic) {
+TileStatistic statisticOf(std::span<const ShardStats> stats, std::span<const Holder> holders,
+                          const Statistic& statistic) {
     TileStatistic result;
     for (const Holder& holder : holders) {
         const auto row = std::ranges::lower_bound(stats, holder.device, {}, &ShardStats::device);
@@ -119,7 +124,8 @@ TileColors byStatistic(std::span<const ShardStats> stats, const Layout& layout, 
     }
     const bool isSigned = least < 0;
     const double reach = std::max(-least, most);
-    TileColors colors{.note = "Statistics are per device. Where a tile has several holders, the largest in magnitude is shown."};
+    TileColors colors{
+        .note = "Statistics are per device. Where a tile has several holders, the largest in magnitude is shown."};
     if (statistic.member && reach > 0) {
         colors.ramp = Ramp{statistic.name, fmt::format("{:.3g}", isSigned ? -reach : 0), fmt::format("{:.3g}", reach),
                            isSigned ? Tint::Kind::Diverging : Tint::Kind::Sequential};
@@ -188,7 +194,8 @@ TileColors colorTiles(const Inventory& inventory, size_t array, const Layout& la
     }
     TileColors colors{.byDevice = true};
     for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
-        colors.tints.push_back(Tint::category(deviceCategory(inventory.devices(), layout.holders(tile).front().device)));
+        colors.tints.push_back(
+            Tint::category(deviceCategory(inventory.devices(), layout.holders(tile).front().device)));
     }
     return colors;
 }

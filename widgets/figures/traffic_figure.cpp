@@ -11,20 +11,25 @@ namespace {
 
 class TrafficFigure : public Figure {
 public:
-    TrafficFigure(Traffic traffic, std::string title) : traffic_(std::move(traffic)), most_(std::max<int64_t>(1, std::ranges::max(traffic_.cells))) {
-        frame_ = {std::move(title), {bytesText(traffic_.movedBytes) + " in all"}, Ramp{"sent", "0 B", bytesText(most_)}};
+    TrafficFigure(Traffic traffic, std::string title)
+        : traffic_(std::move(traffic)), most_(std::max<int64_t>(1, std::ranges::max(traffic_.cells))) {
+        frame_ = {
+            std::move(title), {bytesText(traffic_.movedBytes) + " in all"}, Ramp{"sent", "0 B", bytesText(most_)}};
         if (traffic_.withinHostBytes >= 0) {
             frame_.facts.push_back(bytesText(traffic_.withinHostBytes) + " within hosts");
             frame_.facts.push_back(bytesText(traffic_.acrossHostsBytes) + " across hosts");
         }
-        if (traffic_.devicesPerBin > 1) frame_.notes.push_back(fmt::format("Each row and column sums {} devices.", traffic_.devicesPerBin));
-        if (traffic_.unsourcedBytes > 0) frame_.notes.push_back(fmt::format("No device had {} of it before.", bytesText(traffic_.unsourcedBytes)));
+        if (traffic_.devicesPerBin > 1)
+            frame_.notes.push_back(fmt::format("Each row and column sums {} devices.", traffic_.devicesPerBin));
+        if (traffic_.unsourcedBytes > 0)
+            frame_.notes.push_back(fmt::format("No device had {} of it before.", bytesText(traffic_.unsourcedBytes)));
     }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         const double labelWidth = textWidth(std::to_string(traffic_.devices->rows().back().id), Type::Small) + 12;
         const QRectF framed = drawFrame(canvas, bounds, frame_);
-        const QRectF room = framed.adjusted(labelWidth + lineHeight(Type::Body), tickRowHeight + lineHeight(Type::Body), 0, 0);
+        const QRectF room =
+            framed.adjusted(labelWidth + lineHeight(Type::Body), tickRowHeight + lineHeight(Type::Body), 0, 0);
         const auto bins = static_cast<double>(traffic_.bins);
         const double side = std::min({room.width(), room.height(), 90 * bins});
         if (side < 20) return;
@@ -41,7 +46,8 @@ public:
         canvas.onHit(area, [this, area, across, down](QPointF point) {
             const size_t from = binAt(down, point.y());
             const size_t to = binAt(across, point.x());
-            Hit hit{{fmt::format("From {} to {}", traffic_.binLabel(from), traffic_.binLabel(to)), exactBytesText(traffic_.bytes(from, to))}};
+            Hit hit{{fmt::format("From {} to {}", traffic_.binLabel(from), traffic_.binLabel(to)),
+                     exactBytesText(traffic_.bytes(from, to))}};
             for (int64_t row = traffic_.rowsOf(to).start; row < traffic_.rowsOf(to).stop; ++row) {
                 hit.focus.devices.push_back((*traffic_.devices)[row].id);
             }
@@ -61,7 +67,8 @@ private:
         std::vector<Tick> ticks;
         for (size_t bin = 0; bin < traffic_.bins; bin += stride) {
             const double place = scale(bin) + (traffic_.devicesPerBin == 1 ? slot / 2 : 0);
-            if (place >= first && place <= last) ticks.push_back({place, std::to_string((*traffic_.devices)[traffic_.rowsOf(bin).start].id)});
+            if (place >= first && place <= last)
+                ticks.push_back({place, std::to_string((*traffic_.devices)[traffic_.rowsOf(bin).start].id)});
         }
         return ticks;
     }
@@ -75,15 +82,18 @@ private:
             for (size_t to = binAt(across, area.left()); to <= binAt(across, area.right()); ++to) {
                 const int64_t sent = traffic_.bytes(from, to);
                 if (sent == 0) continue;
-                const QRectF box(QPointF(across(to) + inset, down(from) + inset), QPointF(across(to + 1) - inset, down(from + 1) - inset));
-                patches.push_back({box, canvas.theme().fill(Tint::sequential(static_cast<double>(sent) / static_cast<double>(most_)))});
+                const QRectF box(QPointF(across(to) + inset, down(from) + inset),
+                                 QPointF(across(to + 1) - inset, down(from + 1) - inset));
+                patches.push_back({box, canvas.theme().fill(
+                                            Tint::sequential(static_cast<double>(sent) / static_cast<double>(most_)))});
                 bytes.push_back(sent);
             }
         }
         canvas.patches(area, patches);
         canvas.outline(area.adjusted(-1, -1, 1, 1), canvas.theme().rule);
         for (size_t n = 0; side >= 52 && n < patches.size(); ++n) {
-            canvas.label(patches[n].box & area, bytesText(bytes[n]), {Type::Small, Theme::inkOn(patches[n].color), Qt::AlignHCenter});
+            canvas.label(patches[n].box & area, bytesText(bytes[n]),
+                         {Type::Small, Theme::inkOn(patches[n].color), Qt::AlignHCenter});
         }
     }
 
@@ -95,7 +105,8 @@ private:
 }  // namespace
 
 FigurePtr trafficFigure(Traffic traffic, std::string title) {
-    if (traffic.movedBytes == 0 || traffic.cells.empty()) return messageFigure("Nothing has to move", {}, Frame{std::move(title)});
+    if (traffic.movedBytes == 0 || traffic.cells.empty())
+        return messageFigure("Nothing has to move", {}, Frame{std::move(title)});
     return std::make_shared<TrafficFigure>(std::move(traffic), std::move(title));
 }
 

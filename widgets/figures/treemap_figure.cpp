@@ -27,9 +27,12 @@ class TreemapFigure : public Figure {
 public:
     TreemapFigure(InventoryPtr inventory, Attribution attribution, Frame frame, const std::string& branch)
         : inventory_(std::move(inventory)), attribution_(std::move(attribution)), frame_(std::move(frame)) {
-        const auto found = std::ranges::find_if(tree(), [&](const PathNode& node) { return !node.array && node.path == branch; });
+        const auto found =
+            std::ranges::find_if(tree(), [&](const PathNode& node) { return !node.array && node.path == branch; });
         top_ = found == tree().end() ? 0 : found - tree().begin();
-        if (top_ > 0) frame_.facts.insert(frame_.facts.begin(), fmt::format("only {}: {}", branch, bytesText(tree()[top_].bytes)));
+        if (top_ > 0)
+            frame_.facts.insert(frame_.facts.begin(),
+                                fmt::format("only {}: {}", branch, bytesText(tree()[top_].bytes)));
         tints_.resize(tree().size());
         for (size_t n = tree().size(); n-- > 0;) {
             const PathNode& node = tree()[n];
@@ -64,11 +67,13 @@ private:
         for (size_t role = 0; role < roleCount; ++role) {
             if (attribution_.roleBytes[role] == 0) continue;
             const std::string_view name = roleName(static_cast<Role>(role));
-            frame.swatches.push_back({fmt::format("{} {}", name.empty() ? "no role" : name, bytesText(attribution_.roleBytes[role])),
-                                      theme.fill(Tint::ofRole(static_cast<Role>(role)))});
+            frame.swatches.push_back(
+                {fmt::format("{} {}", name.empty() ? "no role" : name, bytesText(attribution_.roleBytes[role])),
+                 theme.fill(Tint::ofRole(static_cast<Role>(role)))});
         }
         if (attribution_.unattributed > 0) {
-            frame.swatches.push_back({"unattributed " + bytesText(attribution_.unattributed), theme.mutedInk, Swatch::Kind::Hatch});
+            frame.swatches.push_back(
+                {"unattributed " + bytesText(attribution_.unattributed), theme.mutedInk, Swatch::Kind::Hatch});
         }
         return frame;
     }
@@ -82,14 +87,17 @@ private:
         const auto take = [&](int64_t bytes, const std::string& name, const std::string& meaning, bool isHatched) {
             if (bytes <= 0) return;
             left.setRight(left.right() - room.width() * static_cast<double>(bytes) / total);
-            const QRectF box(left.right() + 1, room.top() + 1, std::max(1.0, room.width() * static_cast<double>(bytes) / total - 2), room.height() - 2);
+            const QRectF box(left.right() + 1, room.top() + 1,
+                             std::max(1.0, room.width() * static_cast<double>(bytes) / total - 2), room.height() - 2);
             canvas.fill(box, canvas.theme().neutral);
             if (isHatched) canvas.hatch(box, translucent(canvas.theme().mutedInk, 0.22));
             labelLeaf(canvas, box, name, bytes, canvas.theme().ink);
             canvas.onHit(box, [=](QPointF) { return Hit{{name, exactBytesText(bytes), meaning}, {}, box}; });
         };
-        take(unattributed, "unattributed", "Measured, but in no recorded array: activations, temporary buffers, padding.", true);
-        take(attribution_.sharerBytes, "devices " + idsText(attribution_.sharers), "Arrays of devices that share this counter.", false);
+        take(unattributed, "unattributed",
+             "Measured, but in no recorded array: activations, temporary buffers, padding.", true);
+        take(attribution_.sharerBytes, "devices " + idsText(attribution_.sharers),
+             "Arrays of devices that share this counter.", false);
         return left;
     }
 
@@ -102,10 +110,13 @@ private:
             const PathNode& node = tree()[parent.children[n]];
             const double shorter = std::min(boxes[n].width(), boxes[n].height());
             const double inset = shorter > 24 ? 1 : shorter > 4 ? 0.5 : 0;
-            Tiling::Tile tile{boxes[n].adjusted(inset, inset, -inset, -inset), &node, depth, !node.children.empty() && shorter > 8};
+            Tiling::Tile tile{boxes[n].adjusted(inset, inset, -inset, -inset), &node, depth,
+                              !node.children.empty() && shorter > 8};
             tile.hasHeader = tile.isOpen && tile.box.width() > 64 && tile.box.height() > 3.2 * branchHeaderHeight;
             tiling.tiles.push_back(tile);
-            if (tile.isOpen) place(tiling, tile.hasHeader ? tile.box.adjusted(1, branchHeaderHeight, -1, -1) : tile.box, node, depth + 1);
+            if (tile.isOpen)
+                place(tiling, tile.hasHeader ? tile.box.adjusted(1, branchHeaderHeight, -1, -1) : tile.box, node,
+                      depth + 1);
         }
     }
 
@@ -114,18 +125,24 @@ private:
         return tile.isOpen ? blend(own, theme.paper, tile.depth % 2 == 0 ? 0.72 : 0.86).rgb() : own;
     }
 
-    static void labelLeaf(Canvas& canvas, const QRectF& box, const std::string& name, int64_t bytes, const QColor& ink) {
+    static void labelLeaf(Canvas& canvas, const QRectF& box, const std::string& name, int64_t bytes,
+                          const QColor& ink) {
         if (box.width() < 34 || box.height() < 17) return;
         const QRectF line(box.left() + 4, box.top() + 2, box.width() - 7, lineHeight(Type::Small));
-        canvas.text(line, name, {box.width() > 120 && box.height() > 50 ? Type::Strong : Type::Small, ink, Qt::AlignLeft, Qt::ElideMiddle});
+        canvas.text(
+            line, name,
+            {box.width() > 120 && box.height() > 50 ? Type::Strong : Type::Small, ink, Qt::AlignLeft, Qt::ElideMiddle});
         if (box.height() > 34) canvas.label(line.translated(0, line.height()), bytesText(bytes), {Type::Small, ink});
     }
 
     void labelTile(Canvas& canvas, const Tiling::Tile& tile) const {
-        if (!tile.isOpen) return labelLeaf(canvas, tile.box, tile.node->name, tile.node->bytes, Theme::inkOn(colorOf(canvas.theme(), tile)));
+        if (!tile.isOpen)
+            return labelLeaf(canvas, tile.box, tile.node->name, tile.node->bytes,
+                             Theme::inkOn(colorOf(canvas.theme(), tile)));
         if (!tile.hasHeader) return;
         const QRectF header(tile.box.left() + 4, tile.box.top() + 1, tile.box.width() - 8, branchHeaderHeight);
-        if (!canvas.label(header, tile.node->name + "  " + bytesText(tile.node->bytes), {Type::Small})) canvas.text(header, tile.node->name, {Type::Small});
+        if (!canvas.label(header, tile.node->name + "  " + bytesText(tile.node->bytes), {Type::Small}))
+            canvas.text(header, tile.node->name, {Type::Small});
     }
 
     std::optional<Hit> hitAt(const Tiling& tiling, QPointF point) const {
@@ -136,7 +153,11 @@ private:
             const PathNode& node = *tile.node;
             if (!branch && !node.array) branch = node.path;
             const double share = 100 * static_cast<double>(node.bytes) / static_cast<double>(attribution_.arrayBytes);
-            hit = Hit{{node.path, fmt::format("{}, {:.3g}% of this device's arrays", exactBytesText(node.bytes), share)}, {}, tile.box, branch};
+            hit =
+                Hit{{node.path, fmt::format("{}, {:.3g}% of this device's arrays", exactBytesText(node.bytes), share)},
+                    {},
+                    tile.box,
+                    branch};
             if (!node.array) continue;
             hit->focus.array = node.path;
             hit->lines.push_back(fmt::format("{}", fmt::join(arrayFacts(*inventory_, *node.array), " · ")));

@@ -22,27 +22,32 @@ QColor infinityColor(const Theme& theme) {
 }
 
 /// For each of so many pixels along a scale, the cells that it covers.
-std::vector<Range> cellsOfPixels(const std::vector<int64_t>& edges, const Scale& scale, double first, double last, int pixels) {
+std::vector<Range> cellsOfPixels(const std::vector<int64_t>& edges, const Scale& scale, double first, double last,
+                                 int pixels) {
     const auto cellAt = [&](double pixel) {
         const double index = scale.valueAt(std::lerp(first, last, pixel / pixels));
-        const auto after = std::ranges::upper_bound(edges, index, {}, [](int64_t edge) { return static_cast<double>(edge); });
+        const auto after =
+            std::ranges::upper_bound(edges, index, {}, [](int64_t edge) { return static_cast<double>(edge); });
         return std::clamp<int64_t>(after - edges.begin() - 1, 0, std::ssize(edges) - 2);
     };
     std::vector<Range> cells;
     for (int pixel = 0; pixel < pixels; ++pixel) {
         const int64_t start = cellAt(pixel + 1e-6);
-        cells.push_back({start, std::max(start + 1, pixel + 1 == pixels ? cellAt(pixels - 1e-6) + 1 : cellAt(pixel + 1 + 1e-6))});
+        cells.push_back(
+            {start, std::max(start + 1, pixel + 1 == pixels ? cellAt(pixels - 1e-6) + 1 : cellAt(pixel + 1 + 1e-6))});
     }
     return cells;
 }
 
 }  // namespace
 
-ValuePixels::ValuePixels(const HeatMap& map, bool isSigned) : map_(map), isSigned_(isSigned), reach_(std::max(-map.min, map.max)) {
+ValuePixels::ValuePixels(const HeatMap& map, bool isSigned)
+    : map_(map), isSigned_(isSigned), reach_(std::max(-map.min, map.max)) {
     ranks_.reserve(map.cells.size());
     for (const HeatCell& cell : map.cells) {
         ranks_.push_back(rankOf(cell));
-        if (ranks_.back() >= infiniteRank && nonfinite_.size() <= mostMarkedCells) nonfinite_.push_back(ranks_.size() - 1);
+        if (ranks_.back() >= infiniteRank && nonfinite_.size() <= mostMarkedCells)
+            nonfinite_.push_back(ranks_.size() - 1);
         hasUnrecorded_ |= cell.hasUnrecorded;
         hasNan_ |= ranks_.back() == nanRank;
         hasInfinity_ |= ranks_.back() == infiniteRank;
@@ -101,9 +106,11 @@ void ValuePixels::draw(Canvas& canvas, const QRectF& area, const Scale& across, 
         }
         std::ranges::fill(highest, unrecordedRank);
         for (int64_t row = rows[y].start; row < rows[y].stop; ++row) {
-            for (size_t column = 0; column < highest.size(); ++column) highest[column] = std::max(highest[column], ranks_[row * highest.size() + column]);
+            for (size_t column = 0; column < highest.size(); ++column)
+                highest[column] = std::max(highest[column], ranks_[row * highest.size() + column]);
         }
-        for (const Range cells : columns) *line++ = colors[*std::max_element(&highest[cells.start], highest.data() + cells.stop)];
+        for (const Range cells : columns)
+            *line++ = colors[*std::max_element(&highest[cells.start], highest.data() + cells.stop)];
     }
     canvas.image(box, image);
     markNonfinite(canvas, area, across, down);

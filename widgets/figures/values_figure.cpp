@@ -30,8 +30,10 @@ HeatMapQuery queryFor(const Array& array, const ValuesOptions& options) {
         if (!axis) return;
         if (*axis >= array.shape.size()) fail("an array of rank {} has no axis {}", array.shape.size(), *axis);
         const int64_t size = array.shape[*axis];
-        const int64_t start = std::clamp<int64_t>(std::llround(std::floor(first * static_cast<double>(size))), 0, size - 1);
-        query.region[*axis] = {start, std::clamp<int64_t>(std::llround(std::ceil(last * static_cast<double>(size))), start + 1, size)};
+        const int64_t start =
+            std::clamp<int64_t>(std::llround(std::floor(first * static_cast<double>(size))), 0, size - 1);
+        query.region[*axis] = {
+            start, std::clamp<int64_t>(std::llround(std::ceil(last * static_cast<double>(size))), start + 1, size)};
     };
     show(axes.rows, options.viewport.top(), options.viewport.bottom());
     show(axes.columns, options.viewport.left(), options.viewport.right());
@@ -41,13 +43,17 @@ HeatMapQuery queryFor(const Array& array, const ValuesOptions& options) {
 std::string choiceFact(const Array& array, ValueChoice choice) {
     if (choice.kind == ValueChoice::Kind::OneDevice) return fmt::format("as device {} holds it", choice.device);
     if (choice.kind == ValueChoice::Kind::Spread) return "difference between replicas";
-    return array.sharding && !pendingStages(*array.sharding).empty() ? "assembled, with the pending reduction done" : "assembled";
+    return array.sharding && !pendingStages(*array.sharding).empty() ? "assembled, with the pending reduction done"
+                                                                     : "assembled";
 }
 
 class ValuesFigure : public Figure {
 public:
     ValuesFigure(InventoryPtr inventory, size_t row, ValueChoice choice, HeatMap map)
-        : inventory_(std::move(inventory)), row_(row), map_(std::move(map)), pixels_(map_, choice.kind != ValueChoice::Kind::Spread) {
+        : inventory_(std::move(inventory)),
+          row_(row),
+          map_(std::move(map)),
+          pixels_(map_, choice.kind != ValueChoice::Kind::Spread) {
         if (array().sharding) layout_.emplace(*array().sharding, array().shape);
         Box slice = map_.query.region;
         std::vector<std::string> indices;
@@ -61,9 +67,11 @@ public:
         }
         frame_ = {array().path, {array().typeLabel(), specText(array().sharding.get()), choiceFact(array(), choice)}};
         if (slice != wholeBox(array().shape)) frame_.title += fmt::format(" [{}]", fmt::join(indices, ", "));
-        if (!std::isnan(map_.min)) frame_.facts.push_back(fmt::format("from {:.4g} to {:.4g} in view", map_.min, map_.max));
+        if (!std::isnan(map_.min))
+            frame_.facts.push_back(fmt::format("from {:.4g} to {:.4g} in view", map_.min, map_.max));
         if (!map_.exact) frame_.notes.emplace_back("Each cell shows the element of largest magnitude under it.");
-        if (array().dtype.name.starts_with("complex")) frame_.notes.emplace_back("Complex numbers are coloured by their magnitude.");
+        if (array().dtype.name.starts_with("complex"))
+            frame_.notes.emplace_back("Complex numbers are coloured by their magnitude.");
     }
 
     const HeatMap& map() const { return map_; }
@@ -74,31 +82,39 @@ public:
         const QRectF framed = drawFrame(canvas, bounds, frame);
         const auto rows = map_.query.rowAxis;
         const auto columns = map_.query.columnAxis;
-        const double labelWidth = rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
-        const QRectF room = framed.adjusted(rows ? labelWidth + lineHeight(Type::Body) : 0, columns ? tickRowHeight + 2 + lineHeight(Type::Body) : 0, -4, -6);
+        const double labelWidth =
+            rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
+        const QRectF room = framed.adjusted(rows ? labelWidth + lineHeight(Type::Body) : 0,
+                                            columns ? tickRowHeight + 2 + lineHeight(Type::Body) : 0, -4, -6);
         if (room.width() < 16 || room.height() < 16) return;
         const QSizeF elements(extent(columns), extent(rows));
         QRectF area({}, room.size().boundedTo({110 * elements.width(), 70 * elements.height()}));
         area.moveCenter(room.center());
-        const QRectF whole = canvas.zoomable(area, {110 * elements.width() / area.width(), 70 * elements.height() / area.height()});
+        const QRectF whole =
+            canvas.zoomable(area, {110 * elements.width() / area.width(), 70 * elements.height() / area.height()});
         const Stage stage{area, Scale::across(whole, 0, elements.width()), Scale::down(whole, 0, elements.height())};
         pixels_.draw(canvas, area, stage.across, stage.down);
         drawBorders(canvas, stage);
         drawNumbers(canvas, stage);
         if (columns) {
             drawTicks(canvas, area, Edge::Top, indexTicks(stage.across, area.left(), area.right(), 70), framed);
-            drawAxisTitle(canvas, {room.left(), area.top(), room.width(), 0}, Edge::Top, tickRowHeight + 2, axisTitle(array(), *columns));
+            drawAxisTitle(canvas, {room.left(), area.top(), room.width(), 0}, Edge::Top, tickRowHeight + 2,
+                          axisTitle(array(), *columns));
         }
         if (rows) {
             drawTicks(canvas, area, Edge::Left, indexTicks(stage.down, area.top(), area.bottom(), 32), framed);
-            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth, axisTitle(array(), *rows));
+            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth,
+                          axisTitle(array(), *rows));
         }
         canvas.onHit(area, [this, stage](QPointF point) { return hitAt(stage, point); });
         canvas.onLocate([this, stage](const Focus& focus, Marks& marks) {
-            const auto isFocused = [&](const Holder& holder) { return std::ranges::binary_search(focus.devices, holder.device); };
+            const auto isFocused = [&](const Holder& holder) {
+                return std::ranges::binary_search(focus.devices, holder.device);
+            };
             for (const size_t tile : tiles_) {
                 const QRectF box = place(stage, layout_->box(tile));
-                if (!box.isEmpty() && std::ranges::any_of(layout_->holders(tile), isFocused)) marks.boxes.push_back(box);
+                if (!box.isEmpty() && std::ranges::any_of(layout_->holders(tile), isFocused))
+                    marks.boxes.push_back(box);
             }
         });
     }
@@ -116,7 +132,9 @@ private:
     QRectF place(const Stage& stage, BoxView box) const {
         const Range across = map_.query.columnAxis ? box[*map_.query.columnAxis] : Range{0, 1};
         const Range down = map_.query.rowAxis ? box[*map_.query.rowAxis] : Range{0, 1};
-        return QRectF(QPointF(stage.across(across.start), stage.down(down.start)), QPointF(stage.across(across.stop), stage.down(down.stop))) & stage.area;
+        return QRectF(QPointF(stage.across(across.start), stage.down(down.start)),
+                      QPointF(stage.across(across.stop), stage.down(down.stop))) &
+               stage.area;
     }
 
     void drawBorders(Canvas& canvas, const Stage& stage) const {
@@ -126,8 +144,10 @@ private:
             const QRectF box = place(stage, layout_->box(tile));
             // Borders closer than this would hide the values.
             if (std::min(box.width(), box.height()) < 6) continue;
-            for (const QPointF corner : {box.topLeft(), box.bottomLeft()}) borders.push_back({{corner - QPointF(0, 0.5), QSizeF(box.width(), 1)}, ink});
-            for (const QPointF corner : {box.topLeft(), box.topRight()}) borders.push_back({{corner - QPointF(0.5, 0), QSizeF(1, box.height())}, ink});
+            for (const QPointF corner : {box.topLeft(), box.bottomLeft()})
+                borders.push_back({{corner - QPointF(0, 0.5), QSizeF(box.width(), 1)}, ink});
+            for (const QPointF corner : {box.topLeft(), box.topRight()})
+                borders.push_back({{corner - QPointF(0.5, 0), QSizeF(1, box.height())}, ink});
         }
         canvas.outline(stage.area.adjusted(-0.5, -0.5, 0.5, 0.5), canvas.theme().mutedInk);
         canvas.patches(stage.area.adjusted(-1, -1, 1, 1), borders);
@@ -136,7 +156,9 @@ private:
     void drawNumbers(Canvas& canvas, const Stage& stage) const {
         if (!map_.exact || stage.across(1) - stage.across(0) < 34 || stage.down(1) - stage.down(0) < 16) return;
         const auto inView = [](const std::vector<int64_t>& edges, const Scale& scale, double first, double last) {
-            const auto cellAt = [&](double at) { return std::clamp<int64_t>(std::llround(scale.valueAt(at)) - edges.front(), 0, std::ssize(edges) - 1); };
+            const auto cellAt = [&](double at) {
+                return std::clamp<int64_t>(std::llround(scale.valueAt(at)) - edges.front(), 0, std::ssize(edges) - 1);
+            };
             return Range{cellAt(first), cellAt(last)};
         };
         const Range rows = inView(map_.rowEdges, stage.down, stage.area.top(), stage.area.bottom());
@@ -147,8 +169,10 @@ private:
                 const Value value = map_.exact->at(row * map_.columns() + column);
                 if (std::holds_alternative<std::monostate>(value)) continue;
                 const double* real = std::get_if<double>(&value);
-                canvas.label(place(stage, map_.box(row, column)).adjusted(1, 0, -1, 0), real ? fmt::format("{:.3g}", *real) : valueText(value, array().dtype),
-                             {Type::Small, Theme::inkOn(pixels_.colorAt(canvas.theme(), row, column)), Qt::AlignHCenter});
+                canvas.label(
+                    place(stage, map_.box(row, column)).adjusted(1, 0, -1, 0),
+                    real ? fmt::format("{:.3g}", *real) : valueText(value, array().dtype),
+                    {Type::Small, Theme::inkOn(pixels_.colorAt(canvas.theme(), row, column)), Qt::AlignHCenter});
             }
         }
     }
@@ -174,11 +198,14 @@ private:
         const Box box = map_.box(row, column);
         Shape index;
         for (const Range range : box) index.push_back(range.start);
-        Hit hit{{cellFact(row, column), "at " + (volume(box) == 1 ? fmt::format("[{}]", fmt::join(index, ", ")) : boxText(box))}};
+        Hit hit{{cellFact(row, column),
+                 "at " + (volume(box) == 1 ? fmt::format("[{}]", fmt::join(index, ", ")) : boxText(box))}};
         if (layout_) {
             hit.focus.devices = ownersOf(*layout_, index);
             const auto& owners = hit.focus.devices;
-            hit.lines.push_back(owners.empty() ? "on no device" : owners.size() == 1 ? deviceTitle(inventory_->devices(), owners[0]) : "on devices " + idsText(owners));
+            hit.lines.push_back(owners.empty()       ? "on no device"
+                                : owners.size() == 1 ? deviceTitle(inventory_->devices(), owners[0])
+                                                     : "on devices " + idsText(owners));
         }
         hit.outline = place(stage, box);
         return hit;
@@ -198,7 +225,8 @@ Table elementsTable(const HeatMap& map, const Dtype& dtype) {
     if (!map.exact) fail("more elements are in view than a table can list: zoom in, or use inspect --values");
     Table table{{"row", "column", "value"}};
     for (size_t cell = 0; cell < map.cells.size(); ++cell) {
-        table.rows.push_back({map.rowEdges[cell / map.columns()], map.columnEdges[cell % map.columns()], valueText(map.exact->at(cell), dtype)});
+        table.rows.push_back({map.rowEdges[cell / map.columns()], map.columnEdges[cell % map.columns()],
+                              valueText(map.exact->at(cell), dtype)});
     }
     return table;
 }
@@ -214,14 +242,18 @@ Exhibit valuesExhibit(const Subject& subject, size_t array, const ValuesOptions&
     const Frame frame{row.path, arrayFacts(*subject.inventory, array)};
     if (!row.problem.empty()) return {messageFigure("The values cannot be read", row.problem, frame)};
     if (row.values.empty() && !subject.inventory->stats(array).empty()) {
-        return {layoutFigure(subject.inventory, array, {.coloring = {TileColoring::By::Rms}, .notes = {"Only statistics were recorded; pass values= for the elements."}})};
+        return {layoutFigure(subject.inventory, array,
+                             {.coloring = {TileColoring::By::Rms},
+                              .notes = {"Only statistics were recorded; pass values= for the elements."}})};
     }
     if (row.values.empty()) {
-        return {messageFigure("No values were recorded", "Pass  values=True  or  stats=True  to shardscope.save() or recorder.capture().", frame)};
+        return {messageFigure("No values were recorded",
+                              "Pass  values=True  or  stats=True  to shardscope.save() or recorder.capture().", frame)};
     }
     if (!row.hasShape || elementCount(row.shape) == 0) return {messageFigure("No elements", {}, frame)};
     const ValueReader reader(*subject.source, row, options.choice, job);
-    const auto figure = std::make_shared<ValuesFigure>(subject.inventory, array, options.choice, heatMap(reader, queryFor(row, options), job));
+    const auto figure = std::make_shared<ValuesFigure>(subject.inventory, array, options.choice,
+                                                       heatMap(reader, queryFor(row, options), job));
     return {figure, [figure, dtype = row.dtype] { return elementsTable(figure->map(), dtype); }};
 }
 

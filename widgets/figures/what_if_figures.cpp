@@ -27,37 +27,45 @@ FigurePart layoutSide(const std::string& side, const InventoryPtr& inventory, st
 FigurePtr plannedDevicesFigure(const InventoryPtr& recorded, const Prediction& prediction) {
     std::vector<Device> rows = prediction.inventory->devices().rows();
     rows.insert(rows.end(), recorded->devices().begin(), recorded->devices().end());
-    Bars bars{{.title = "Predicted array bytes per device", .facts = {verdictText(*recorded, prediction)}, .notes = {std::string(predictionNotice)}},
+    Bars bars{{.title = "Predicted array bytes per device",
+               .facts = {verdictText(*recorded, prediction)},
+               .notes = {std::string(predictionNotice)}},
               std::make_shared<const DeviceTable>(std::move(rows))};
     bars.series = {{"recorded", Tint(), bytesOn(*bars.devices, *recorded)},
                    {"predicted", Tint::category(8), bytesOn(*bars.devices, *prediction.inventory)}};
     // One line can only stand for a limit that all devices share.
     const DeviceTable& planned = prediction.inventory->devices();
-    if (!planned.empty() && std::ranges::count(planned, planned[0].memoryLimit, &Device::memoryLimit) == std::ssize(planned)) {
+    if (!planned.empty() &&
+        std::ranges::count(planned, planned[0].memoryLimit, &Device::memoryLimit) == std::ssize(planned)) {
         bars.limit = planned[0].memoryLimit;
     }
     return barsFigure(std::move(bars));
 }
 
 FigurePtr plannedLayoutsFigure(const InventoryPtr& recorded, const Prediction& prediction, size_t array) {
-    return splitFigure(Qt::Horizontal, {layoutSide("Recorded", recorded, array), layoutSide("Predicted", prediction.inventory, array)});
+    return splitFigure(Qt::Horizontal,
+                       {layoutSide("Recorded", recorded, array), layoutSide("Predicted", prediction.inventory, array)});
 }
 
 FigurePtr comparisonFigure(const Comparison& comparison) {
-    Bars bars{{"Array bytes per device", {changesText(comparison)}}, comparison.traffic.devices,
+    Bars bars{{"Array bytes per device", {changesText(comparison)}},
+              comparison.traffic.devices,
               {{"before", Tint()}, {"after", Tint::category(8)}}};
     Bars growth{{"Change per device"}, comparison.traffic.devices, {{"change", Tint::category(9)}}};
     bars.series[0].values = bytesOn(*bars.devices, *comparison.before);
     bars.series[1].values = bytesOn(*bars.devices, *comparison.after);
     for (const DeviceChange& device : comparison.devices) growth.series[0].values.emplace_back(device.growth());
-    const FigurePtr perDevice = splitFigure(Qt::Vertical, {{barsFigure(std::move(bars)), 4}, {barsFigure(std::move(growth)), 3}});
+    const FigurePtr perDevice =
+        splitFigure(Qt::Vertical, {{barsFigure(std::move(bars)), 4}, {barsFigure(std::move(growth)), 3}});
     if (comparison.traffic.movedBytes == 0) return perDevice;
     return splitFigure(Qt::Horizontal, {{perDevice}, {trafficFigure(comparison.traffic, "Bytes that must move")}});
 }
 
 FigurePtr changeFigure(const Comparison& comparison, const ArrayChange& change, const Job& job) {
-    std::vector parts{layoutSide("Before", comparison.before, change.before), layoutSide("After", comparison.after, change.after)};
-    if (change.movedBytes > 0) parts.push_back({trafficFigure(trafficOf(comparison, change, job), "Bytes that must move"), 0.9});
+    std::vector parts{layoutSide("Before", comparison.before, change.before),
+                      layoutSide("After", comparison.after, change.after)};
+    if (change.movedBytes > 0)
+        parts.push_back({trafficFigure(trafficOf(comparison, change, job), "Bytes that must move"), 0.9});
     return splitFigure(Qt::Horizontal, std::move(parts));
 }
 
@@ -69,8 +77,12 @@ FigurePtr functionFitFigure(const FunctionFit& fit, std::optional<size_t> input)
         // On the snapshot's own devices, so that the two sides can be compared tile by tile.
         const Array& held = fit.snapshot->arrays()[*match.array];
         Capture capture;
-        capture.arrays.push_back({.path = fit.function->arrays()[match.input].path, .dtype = held.dtype, .shape = held.shape, .sharding = match.wanted});
-        wanted = layoutSide("Wanted", std::make_shared<const Inventory>(std::move(capture), fit.snapshot->sharedDevices()), 0);
+        capture.arrays.push_back({.path = fit.function->arrays()[match.input].path,
+                                  .dtype = held.dtype,
+                                  .shape = held.shape,
+                                  .sharding = match.wanted});
+        wanted = layoutSide("Wanted",
+                            std::make_shared<const Inventory>(std::move(capture), fit.snapshot->sharedDevices()), 0);
     }
     return splitFigure(Qt::Horizontal, {layoutSide("Held", fit.snapshot, match.array), wanted});
 }

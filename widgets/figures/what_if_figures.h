@@ -17,7 +17,8 @@ FigurePtr comparisonFigure(const Comparison& comparison);
 /// One array's two layouts, and what must move for it alone.
 FigurePtr changeFigure(const Comparison& comparison, const ArrayChange& change, const Job& job = {});
 
-/// A function's input as the snapshot has it and as the function wants it; the traffic of all where there is no such pair.
+/// A function's input as the snapshot has it and as the function wants it; the traffic of all where there is no such
+/// pair.
 FigurePtr functionFitFigure(const FunctionFit& fit, std::optional<size_t> input);
 
 }  // namespace shardscope

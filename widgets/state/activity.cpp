@@ -39,7 +39,8 @@ std::shared_ptr<Activity::Task> Activity::start(const QString& what, Work work, 
 }
 
 const Activity::Task* Activity::current() const {
-    const auto found = std::ranges::find_if(tasks_, [](const auto& task) { return task->isWanted && !task->what.isEmpty(); });
+    const auto found =
+        std::ranges::find_if(tasks_, [](const auto& task) { return task->isWanted && !task->what.isEmpty(); });
     return found == tasks_.end() ? nullptr : found->get();
 }
 

@@ -10,10 +10,6 @@ Subject emptySubject() {
     return {nullptr, std::make_shared<const Inventory>(Capture(), std::make_shared<const DeviceTable>())};
 }
 
-TimelinePtr overviewOf(const Source& source, const Job& job) {
-    return std::make_shared<const Timeline>(source.timeline(overviewQuery(source.snapshot().logs), job));
-}
-
 }  // namespace
 
 Session::Session()
@@ -29,6 +25,14 @@ Activity::Failure Session::complaint() {
     return [this](const std::string& message, bool wasCancelled) {
         if (!wasCancelled) emit failed(message);
     };
+}
+
+std::vector<std::string> Session::warnings() const {
+    if (!isOpen()) return {};
+    std::vector<std::string> all = subject_.snapshot().warnings;
+    std::ranges::copy(subject_.inventory->capture().warnings, std::back_inserter(all));
+    std::ranges::copy(subject_.timeline->warnings(), std::back_inserter(all));
+    return all;
 }
 
 void Session::open(Opener opener) {
@@ -59,6 +63,7 @@ void Session::adopt(Subject subject) {
     for (Latest* work : {&following_, &loadingInventory_, &loadingTimeline_, &judging_}) work->abandon();
     const bool isReload = isOpen() && subject.source && subject.snapshot().paths == subject_.snapshot().paths;
     if (!isReload) other_ = subject.source ? subject_.source : nullptr;
+    hasReplacedOther_ = !isReload && other_;
     subject_ = std::move(subject);
     const auto array = leadingArray(*subject_.inventory);
     selection_ = {subject_.inventory->capture().info.name, array ? subject_.inventory->arrays()[*array].path : ""};
@@ -81,13 +86,18 @@ void Session::loadTimeline() {
     };
     timelineExcuse_ = "Reading memory samples …";
     loadingTimeline_.start(
-        [finish, source = subject_.source](const Job& job) { return [finish, timeline = overviewOf(*source, job)] { finish(timeline, {}); }; },
-        [this, finish](const std::string& message, bool) { finish(subject_.timeline, "The memory samples were not read. " + message); });
+        [finish, source = subject_.source](const Job& job) {
+            return [finish, timeline = overviewOf(*source, job)] { finish(timeline, {}); };
+        },
+        [this, finish](const std::string& message, bool) {
+            finish(subject_.timeline, "The memory samples were not read. " + message);
+        });
 }
 
 void Session::loadInventory() {
     following_.abandon();
-    const auto work = [this, source = subject_.source, name = selection_.capture, bindings = bindings_](const Job& job) {
+    const auto work = [this, source = subject_.source, name = selection_.capture,
+                       bindings = bindings_](const Job& job) {
         return [this, inventory = loadCapture(*source, name, bindings, job)] {
             subject_.inventory = inventory;
             findings_ = nullptr;
@@ -111,21 +121,33 @@ void Session::judgeAgain() {
         emit changed(Aspect::Findings);
     };
     const auto work = [finish, subject = subject_, thresholds = thresholds_](const Job& job) {
-        return [finish, findings = std::make_shared<Findings>(findingsOf(subject, thresholds, job))] { finish(std::move(*findings)); };
+        return [finish, findings = std::make_shared<Findings>(findingsOf(subject, thresholds, job))] {
+            finish(std::move(*findings));
+        };
     };
-    judging_.start(work, [finish](const std::string& message, bool) { finish({.unjudged = {"Nothing was checked. " + message}}); });
+    judging_.start(work, [finish](const std::string& message, bool) {
+        finish({.unjudged = {"Nothing was checked. " + message}});
+    });
 }
 
 void Session::follow(Opener newer) {
-    if (!isOpen() || following_.isRunning() || loadingInventory_.isRunning() || loadingTimeline_.isRunning() || judging_.isRunning()) return;
-    const auto work = [this, newer = std::move(newer), name = selection_.capture, bindings = bindings_](const Job& job) -> std::function<void()> {
+    if (!isOpen() || following_.isRunning() || loadingInventory_.isRunning() || loadingTimeline_.isRunning() ||
+        judging_.isRunning())
+        return;
+    const auto work = [this, newer = std::move(newer), name = selection_.capture,
+                       bindings = bindings_](const Job& job) -> std::function<void()> {
+        const auto start = std::chrono::steady_clock::now();
+        const auto elapsed = [&] {
+            return duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+        };
         Subject subject{newer(job)};
-        if (!subject.source) return {};
+        if (!subject.source) return [this, took = elapsed()] { lastFollow_ = took; };
         const auto& captures = subject.snapshot().captures;
         const bool isStillThere = std::ranges::find(captures, name, &CaptureInfo::name) != captures.end();
         subject.inventory = loadCapture(*subject.source, isStillThere ? name : "", bindings, job);
         subject.timeline = overviewOf(*subject.source, job);
-        return [this, subject] {
+        return [this, subject, took = elapsed()] {
+            lastFollow_ = took;
             Aspects aspects = Aspect::Captures | Aspect::Timeline;
             if (subject.inventory != subject_.inventory) {
                 aspects |= Aspect::Inventory | Aspect::Findings;
@@ -155,7 +177,18 @@ void Session::bind(const Bindings& bindings) {
 }
 
 Focus Session::selectedFocus() const {
-    return {selection_.device ? std::vector{*selection_.device} : std::vector<DeviceId>(), selection_.array, selection_.moment};
+    return {selection_.device ? std::vector{*selection_.device} : std::vector<DeviceId>(), selection_.array,
+            selection_.moment};
+}
+
+const Array* Session::arrayInHand() const {
+    const auto row = selectedArray();
+    return row ? &subject_.inventory->arrays()[*row] : nullptr;
+}
+
+std::optional<DeviceId> Session::deviceInHand() const {
+    const bool isKnown = selection_.device && subject_.inventory->devices().find(*selection_.device);
+    return isKnown ? selection_.device : leadingDevice(*subject_.inventory);
 }
 
 void Session::select(Selection selection) {

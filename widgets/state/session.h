@@ -25,7 +25,7 @@ Q_DECLARE_FLAGS(Aspects, Aspect)
 Q_DECLARE_OPERATORS_FOR_FLAGS(Aspects)
 
 /// The views that one view may send the user to.
-enum class Destination { Layout, Values, Explanation, Outlier, Optimizer };
+enum class Destination { Layout, Values, Replicas, Explanation, Outlier, Growth, Optimizer };
 
 /// The open run and the one selection that all views share. Views never call each other: they change this and listen.
 class Session : public QObject {
@@ -47,12 +47,19 @@ public:
     /// A second run to compare with: the one that was open before, unless another was chosen. May be null.
     const SourcePtr& other() const { return other_; }
 
+    /// Whether the last opening made that so, which a reload does not.
+    bool hasReplacedOther() const { return hasReplacedOther_; }
+    /// Of reading the run, the capture and the samples.
+    std::vector<std::string> warnings() const;
+
     /// On failure, what is open stays as it is.
     void open(Opener opener);
     void openOther(Opener opener);
     /// Takes in a newer state of the open run, if `newer` gives one, keeping the selection.
     void follow(Opener newer);
     bool isFollowing() const { return following_.isRunning(); }
+    /// How long the last follow() took.
+    std::chrono::milliseconds lastFollow() const { return lastFollow_; }
     void close();
 
     const Thresholds& thresholds() const { return thresholds_; }
@@ -63,6 +70,11 @@ public:
     Focus selectedFocus() const;
     /// The selected array's row, if the capture has it.
     std::optional<size_t> selectedArray() const { return subject_.inventory->find(selection_.array); }
+    /// Likewise; null if it has not.
+    const Array* arrayInHand() const;
+    /// The selected device, or else the fullest.
+    std::optional<DeviceId> deviceInHand() const;
+
     /// Choosing a moment goes to the nearest capture too.
     void select(Selection selection);
     template <typename Edit>
@@ -102,6 +114,7 @@ private:
     Latest judging_;
     Subject subject_;
     SourcePtr other_;
+    bool hasReplacedOther_ = false;
     std::string timelineExcuse_;
     std::shared_ptr<const Findings> findings_;
     Thresholds thresholds_;
@@ -109,6 +122,7 @@ private:
     Selection selection_;
     History history_;
     Focus pointed_;
+    std::chrono::milliseconds lastFollow_{};
 };
 
 }  // namespace shardscope

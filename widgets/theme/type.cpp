@@ -25,8 +25,8 @@ QFont makeFont(Type type) {
 }  // namespace
 
 const QFont& fontOf(Type type) {
-    static const std::array fonts{makeFont(Type::Small), makeFont(Type::Body), makeFont(Type::Strong),
-                                  makeFont(Type::Title), makeFont(Type::Large)};
+    thread_local const std::array fonts{makeFont(Type::Small), makeFont(Type::Body), makeFont(Type::Strong),
+                                        makeFont(Type::Title), makeFont(Type::Large)};
     return fonts.at(static_cast<size_t>(type));
 }
 

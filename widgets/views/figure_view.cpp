@@ -30,7 +30,8 @@ void FigureView::setFigure(FigurePtr figure) {
 
 void FigureView::setViewport(const QRectF& viewport) {
     const QSizeF size = viewport.size().boundedTo({1, 1});
-    look_.viewport = {{std::clamp(viewport.left(), 0.0, 1 - size.width()), std::clamp(viewport.top(), 0.0, 1 - size.height())}, size};
+    look_.viewport = {
+        {std::clamp(viewport.left(), 0.0, 1 - size.width()), std::clamp(viewport.top(), 0.0, 1 - size.height())}, size};
     hovered_ = {};
     redrawSoon();
 }
@@ -61,7 +62,8 @@ const Scene& FigureView::scene() {
     scene_ = std::move(canvas.scene());
     isStale_ = false;
     QStringList words;
-    for (const Scene::Label& label : std::span(scene_.labels).first(std::min<size_t>(3, scene_.labels.size()))) words << shown(label.text);
+    for (const Scene::Label& label : std::span(scene_.labels).first(std::min<size_t>(3, scene_.labels.size())))
+        words << shown(label.text);
     setAccessibleDescription(words.join(". "));
     return scene_;
 }
@@ -117,14 +119,17 @@ void FigureView::zoomAround(QPointF point, double factor) {
     const QSizeF size(zoomed(view.width(), scene_.mostZoom.width()), zoomed(view.height(), scene_.mostZoom.height()));
     const double across = std::clamp((point.x() - area.left()) / area.width(), 0.0, 1.0);
     const double down = std::clamp((point.y() - area.top()) / area.height(), 0.0, 1.0);
-    changeViewport({view.topLeft() + QPointF(across * (view.width() - size.width()), down * (view.height() - size.height())), size});
+    changeViewport(
+        {view.topLeft() + QPointF(across * (view.width() - size.width()), down * (view.height() - size.height())),
+         size});
 }
 
 void FigureView::panBy(QPointF pixels) {
     const QRectF area = scene_.zoomArea;
     const QRectF view = look_.viewport;
     if (area.isEmpty()) return;
-    changeViewport(view.translated(-pixels.x() / area.width() * view.width(), -pixels.y() / area.height() * view.height()));
+    changeViewport(
+        view.translated(-pixels.x() / area.width() * view.width(), -pixels.y() / area.height() * view.height()));
 }
 
 QRectF FigureView::stretchBox() const {

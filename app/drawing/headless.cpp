@@ -1,0 +1,26 @@
+#include "app/drawing/headless.h"
+
+#include <QApplication>
+
+#include "widgets/theme/type.h"
+
+namespace shardscope::cli {
+
+void startHeadless() {
+    if (qApp) return;
+    for (const char* name : {"QT_SCALE_FACTOR", "QT_SCREEN_SCALE_FACTORS", "QT_FONT_DPI", "QT_QPA_PLATFORMTHEME",
+                             "QT_STYLE_OVERRIDE", "QT_IM_MODULE", "SESSION_MANAGER"}) {
+        qunsetenv(name);
+    }
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    QApplication::setDesktopSettingsAware(false);
+    static int argc = 1;
+    static std::string name = "shardscope";
+    static std::array<char*, 2> argv{name.data(), nullptr};
+    // It lasts as long as the process: taking it down only costs time.
+    new QApplication(argc, argv.data());
+    // Finding the fonts is slow too, and callers read their files meanwhile.
+    textWidth("0", Type::Body);
+}
+
+}  // namespace shardscope::cli

@@ -1,0 +1,259 @@
+#include "app/drawing/view_flags.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "app/cli/console.h"
+#include "app/drawing/picture_flags.h"
+#include "model/analysis/optimizer_state.h"
+#include "model/arrangement/name_search.h"
+#include "widgets/figures/exhibits.h"
+#include "widgets/figures/explanations.h"
+#include "widgets/figures/lookup_figure.h"
+#include "widgets/figures/values_figure.h"
+#include "widgets/figures/what_if_figures.h"
+
+namespace shardscope::cli {
+
+namespace {
+
+/// The option whose name has `wanted` as its last word, or is it; the first where nothing is wanted.
+template <typename T>
+T namedOption(const std::vector<std::pair<std::string, T>>& options, const std::string& wanted, std::string_view flag) {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : options) {
+        if (wanted.empty() || lowered(name) == lowered(wanted)) return value;
+        names.push_back(name);
+    }
+    for (const auto& [name, value] : options) {
+        if (lowered(name).find(lowered(wanted)) != std::string::npos) return value;
+    }
+    fail("{}: '{}' is none of: {}", flag, wanted, fmt::join(names, "; "));
+}
+
+class ViewMaker {
+public:
+    using Make = Exhibit (ViewMaker::*)();
+    static const std::vector<std::pair<std::string, Make>>& views();
+
+    ViewMaker(const Inputs& inputs, const ViewFlags& flags) : flags_(flags), subject_{inputs.open()} {
+        subject_.inventory = inputs.load(*subject_.source);
+        if (flags.time >= 0 && inputs.capture.empty()) goToMoment(inputs);
+        result_.sources = {subject_.source};
+        if (flags.device >= 0) result_.look.selected.devices = {device()};
+    }
+
+    RequestedView make() && {
+        const Make view =
+            std::ranges::find(views(), flags_.view, [](const auto& entry) { return entry.first; })->second;
+        result_.exhibit = (this->*view)();
+        return std::move(result_);
+    }
+
+private:
+    const InventoryPtr& inventory() const { return subject_.inventory; }
+
+    const Subject& withTimeline() {
+        if (std::exchange(hasTimeline_, true)) return subject_;
+        subject_.timeline = overviewOf(*subject_.source);
+        warn(subject_.timeline->warnings());
+        return subject_;
+    }
+
+    double sinceStart(double seconds) {
+        if (withTimeline().timeline->devices().empty())
+            fail("a time counts from the first memory sample, and this run has none");
+        return subject_.timeline->query().from + seconds;
+    }
+
+    std::optional<double> moment() { return flags_.time >= 0 ? std::optional(sinceStart(flags_.time)) : std::nullopt; }
+
+    void goToMoment(Inputs inputs) {
+        const auto nearest = nearestCapture(subject_.snapshot(), sinceStart(flags_.time));
+        if (!nearest) return;
+        inputs.capture = subject_.snapshot().captures[*nearest].name;
+        subject_.inventory = inputs.load(*subject_.source);
+    }
+
+    size_t array() const {
+        if (!flags_.array.empty()) return inventory()->require(flags_.array);
+        const auto leading = leadingArray(*inventory());
+        if (!leading) fail("{}: there is no array to draw", subject_.snapshot().paths.front());
+        return *leading;
+    }
+
+    DeviceId device() const {
+        const auto chosen = flags_.device >= 0 ? std::optional(flags_.device) : leadingDevice(*inventory());
+        if (!chosen || !inventory()->devices().find(*chosen))
+            fail("{}: there is no device {}", subject_.snapshot().paths.front(), chosen.value_or(0));
+        return *chosen;
+    }
+
+    std::optional<AxisChoice> axes() const {
+        if (flags_.axes.empty()) return std::nullopt;
+        const auto numbers = parseNumbers(flags_.axes, "--axes");
+        const auto rank = std::ssize(inventory()->arrays()[array()].shape);
+        if (numbers.size() != 2 || numbers[0] == numbers[1] || std::max(numbers[0], numbers[1]) >= rank) {
+            fail("--axes: '{}' is not two different axes of an array of rank {}", flags_.axes, rank);
+        }
+        return AxisChoice{numbers[0], numbers[1]};
+    }
+
+    InventoryPtr baseline() {
+        const SourcePtr source = flags_.against.empty() ? subject_.source : Inputs{flags_.against}.open();
+        result_.sources.push_back(source);
+        if (!flags_.since.empty() || source != subject_.source) return loadCapture(*source, flags_.since);
+        const auto& captures = subject_.snapshot().captures;
+        const auto current = std::ranges::find(captures, inventory()->capture().info.name, &CaptureInfo::name);
+        if (current == captures.begin()) fail("there is no earlier capture to compare with: give --against or --since");
+        return loadCapture(*source, std::prev(current)->name);
+    }
+
+    Exhibit layout() {
+        return layoutExhibit(inventory(), array(),
+                             {axes(), namedOption(coloringsOf(*inventory(), array()), flags_.color, "--color")});
+    }
+
+    Exhibit devices() {
+        DevicesOptions options{namedOption(arrangementsOf(*inventory()), flags_.arrange, "--arrange"), {}, moment()};
+        if (!flags_.color.empty()) {
+            options.measure = namedOption<Measure>({{"array-bytes", Measure::ArrayBytes},
+                                                    {"in-use", Measure::InUse},
+                                                    {"peak", Measure::Peak},
+                                                    {"headroom", Measure::Headroom}},
+                                                   flags_.color, "--color");
+        }
+        const bool needsSamples =
+            inventory()->arrays().empty() || options.measure.value_or(Measure::ArrayBytes) != Measure::ArrayBytes;
+        return devicesExhibit(needsSamples ? withTimeline() : subject_, options);
+    }
+
+    Exhibit memory() {
+        const TimeSpan span = timeSpanOf(withTimeline());
+        Times times;
+        if (flags_.from >= 0 || flags_.to >= 0) {
+            times = {flags_.from >= 0 ? sinceStart(flags_.from) : span.from,
+                     flags_.to >= 0 ? std::min(sinceStart(flags_.to), span.to) : span.to};
+            if (!(times->first < times->second))
+                fail("--from must lie before --to, and within the run's {:.6g} seconds", span.to - span.origin);
+        }
+        result_.look.viewport = viewportOf(span, times);
+        result_.look.selected.moment = moment();
+        return memoryExhibit(subject_, {}, times);
+    }
+
+    Exhibit arrays() {
+        return arraysExhibit(inventory(), [count = inventory()->arrays().size()] {
+            std::vector<size_t> rows(count);
+            std::iota(rows.begin(), rows.end(), 0);
+            return rows;
+        });
+    }
+
+    Exhibit holdings() { return holdingsExhibit(inventory(), device()); }
+    Exhibit findings() {
+        return findingsExhibit(std::make_shared<const Findings>(findingsOf(withTimeline())), inventory());
+    }
+    Exhibit treemap() { return attributionExhibit(withTimeline(), device(), moment(), flags_.under); }
+    Exhibit roles() { return rolesExhibit(withTimeline(), device(), moment()); }
+    Exhibit outlier() { return outlierExhibit(*inventory(), device()); }
+    Exhibit growth() { return growthExhibit(*inventory(), *baseline(), device()); }
+
+    Exhibit optimizer() {
+        const OptimizerReport report = optimizerReport(*inventory());
+        Exhibit exhibit = optimizerExhibit(inventory(), report);
+        if (flags_.array.empty()) return exhibit;
+        for (const OptimizerState& state : report.optimizers) {
+            for (const ParameterGroup& group : state.groups) {
+                const auto found = std::ranges::find(group.parameters, flags_.array, &ParameterState::path);
+                if (found != group.parameters.end()) return {parameterStateFigure(inventory(), *found), exhibit.table};
+            }
+        }
+        fail("--array: no optimizer has a parameter '{}'", flags_.array);
+    }
+
+    Exhibit values() {
+        using Kind = ValueChoice::Kind;
+        const Kind kind = flags_.replicas ? Kind::Spread : flags_.device >= 0 ? Kind::OneDevice : Kind::Assembled;
+        return valuesExhibit(subject_, array(), {axes(), parseNumbers(flags_.slice, "--slice"), {kind, flags_.device}});
+    }
+
+    Exhibit lookup() {
+        const auto study =
+            std::make_shared<const LookupStudy>(subject_, requireLookup(inventory()->capture(), flags_.name));
+        return lookupExhibit(study, flags_.bag >= 0 ? std::optional<size_t>(flags_.bag) : std::nullopt);
+    }
+
+    Exhibit plan() {
+        const Prediction prediction = predict(*inventory(), flags_.changes.plan());
+        warn(prediction.warnings);
+        return {flags_.array.empty() ? plannedDevicesFigure(inventory(), prediction)
+                                     : plannedLayoutsFigure(inventory(), prediction, array()),
+                [recorded = inventory(), prediction] { return plannedArraysTable(*recorded, prediction); }};
+    }
+
+    Exhibit diff() {
+        const InventoryPtr before = baseline();
+        if (before->capture().function && !inventory()->capture().function) {
+            const FunctionFit fit = fitFunction(inventory(), before, flags_.under);
+            return {functionFitFigure(fit, std::nullopt), [fit] { return fitTable(fit); }};
+        }
+        const Comparison comparison = compare(before, inventory());
+        warn(comparison.warnings);
+        const auto change = std::ranges::find(comparison.arrays, flags_.array, &ArrayChange::path);
+        if (!flags_.array.empty() && change == comparison.arrays.end())
+            fail("--array: '{}' is not among the arrays that differ", flags_.array);
+        return {flags_.array.empty() ? comparisonFigure(comparison) : changeFigure(comparison, *change),
+                [comparison] { return changesTable(comparison); }};
+    }
+
+    const ViewFlags& flags_;
+    Subject subject_;
+    bool hasTimeline_ = false;
+    RequestedView result_;
+};
+
+const std::vector<std::pair<std::string, ViewMaker::Make>>& ViewMaker::views() {
+    static const std::vector<std::pair<std::string, Make>> all{
+        {"layout", &ViewMaker::layout},   {"devices", &ViewMaker::devices},     {"memory", &ViewMaker::memory},
+        {"arrays", &ViewMaker::arrays},   {"holdings", &ViewMaker::holdings},   {"findings", &ViewMaker::findings},
+        {"treemap", &ViewMaker::treemap}, {"roles", &ViewMaker::roles},         {"outlier", &ViewMaker::outlier},
+        {"growth", &ViewMaker::growth},   {"optimizer", &ViewMaker::optimizer}, {"values", &ViewMaker::values},
+        {"lookup", &ViewMaker::lookup},   {"plan", &ViewMaker::plan},           {"diff", &ViewMaker::diff}};
+    return all;
+}
+
+}  // namespace
+
+std::vector<Flag> ViewFlags::flags() {
+    std::vector<std::string> views;
+    for (const auto& entry : ViewMaker::views()) views.push_back(entry.first);
+    std::vector<Flag> all{
+        {"--view", "What to draw", &view, false, views},
+        {"--array", "The array's path; by default the largest that is split", &array},
+        {"--device", "The device's id, to mark or to explain; by default the fullest is explained", &device},
+        {"--time", "A moment, in seconds from the first memory sample; it picks the nearest capture", &time},
+        {"--from", "memory: zoom to start at so many seconds", &from},
+        {"--to", "memory: zoom to end at so many seconds", &to},
+        {"--color",
+         "layout: device, host, a mesh axis, bytes or a statistic. devices: array-bytes, in-use, peak, headroom",
+         &color},
+        {"--arrange", "devices: host, coordinates or a mesh's name", &arrange},
+        {"--axes", "layout, values: the axes that run down and across, such as 0,2", &axes},
+        {"--slice", "values: an index for every axis, of which the two displayed are ignored", &slice},
+        {"--replicas", "values: how far the replicas lie apart", &replicas},
+        {"--under", "treemap, diff: only the arrays under this path", &under},
+        {"--name", "lookup: its name", &name},
+        {"--bag", "lookup: only this bag", &bag},
+        {"--since", "growth, diff: the capture to compare with; by default the one before", &since},
+        {"--against", "growth, diff: another run to compare with, or exported functions", &against}};
+    std::ranges::move(changes.flags({}), std::back_inserter(all));
+    return all;
+}
+
+RequestedView makeView(const Inputs& inputs, const ViewFlags& flags) {
+    return ViewMaker(inputs, flags).make();
+}
+
+}  // namespace shardscope::cli

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace shardscope {
+
+class MainWindow;
+
+void buildMenus(MainWindow& window);
+
+}  // namespace shardscope

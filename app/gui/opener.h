@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QSettings>
+#include <QTemporaryDir>
+#include <QTimer>
+
+#include "widgets/state/session.h"
+
+namespace shardscope {
+
+/// Gives the session its runs: opens paths, remembers them, and follows a run that is being written.
+class Opener : public QObject {
+public:
+    Opener(Session& session, QSettings& settings);
+
+    void open(const std::vector<std::string>& paths);
+    void openOther(const std::vector<std::string>& paths);
+    void openExample();
+    void reload();
+    void setFollowing(bool isFollowing);
+
+    /// The newest first.
+    QList<QStringList> recent() const;
+
+private:
+    void remember(const std::vector<std::string>& paths);
+    void poll();
+
+    Session& session_;
+    QSettings& settings_;
+    QTemporaryDir exampleFolder_;
+    QTimer poller_;
+};
+
+std::vector<std::string> localPaths(const QStringList& paths);
+
+}  // namespace shardscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include "widgets/export/picture.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+class ExportDialog;
+
+/// Everything that leaves the window: asks where it is to go, and writes it.
+class Saver : public QObject {
+    Q_OBJECT
+
+public:
+    Saver(Session& session, QSettings& settings, QWidget& window);
+
+    void handle(const Panel& panel, Panel::Request request);
+    void saveReport();
+    void saveMatchingArrays();
+    void savePack();
+    void saveFunctions();
+    void savePlan(const InventoryPtr& planned);
+    void saveOnnx(const Lookup& lookup);
+
+signals:
+    void done(const std::string& message);
+    void failed(const std::string& message);
+
+private:
+    /// Gives what to tell the user.
+    using Write = std::function<std::string(const Job&)>;
+
+    void saveFigure(const Panel& panel);
+    void saveTable(const Panel& panel);
+    void dragOut(const Panel& panel);
+    /// The picture for the clipboard or a drag: as the view has it, but light and sharp.
+    static QImage snapshotOf(const Panel& panel);
+    bool ask(ExportDialog& dialog);
+    /// Empty if the user cancels.
+    std::string askFile(const QString& title, const std::string& stem, const std::string& ending);
+    void write(Write write);
+    void writeBytes(const std::string& path, const QByteArray& bytes);
+    /// Runs `work` now, reporting an Error.
+    void attempt(const std::function<void()>& work);
+    std::vector<SourcePtr> sources() const { return {session_.subject().source, session_.other()}; }
+
+    Session& session_;
+    QSettings& settings_;
+    QWidget& window_;
+    QTemporaryDir dragged_;
+    PictureOptions options_;
+    PictureFormat format_ = PictureFormat::Png;
+};
+
+}  // namespace shardscope

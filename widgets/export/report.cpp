@@ -1,0 +1,180 @@
+#include "widgets/export/report.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "model/analysis/attribution.h"
+#include "model/analysis/path_pattern.h"
+#include "model/analysis/surplus.h"
+#include "model/arrangement/device_measure.h"
+#include "model/arrangement/layout_groups.h"
+#include "model/core/wording.h"
+#include "model/sharding/description.h"
+#include "widgets/figures/captions.h"
+#include "widgets/figures/exhibits.h"
+#include "widgets/figures/explanations.h"
+
+namespace shardscope {
+
+namespace {
+
+constexpr size_t mostReportedFindings = 30;
+constexpr size_t mostReportedLayouts = 16;
+constexpr size_t mostRowsPerLayout = 6;
+constexpr size_t mostReportedMeshes = 4;
+
+std::string modelSizeText(const Inventory& inventory, std::optional<Role> role) {
+    int64_t arrays = 0;
+    int64_t elements = 0;
+    int64_t bytes = 0;
+    for (size_t row = 0; row < inventory.arrays().size(); ++row) {
+        const Array& array = inventory.arrays()[row];
+        if ((role && array.role != role) || array.aliasOf >= 0 || !array.hasSize()) continue;
+        ++arrays;
+        elements = checkedAdd(elements, elementCount(array.shape));
+        bytes = checkedAdd(bytes, inventory.footprint(row).bytes);
+    }
+    return arrays == 0 ? ""
+                       : fmt::format("{} in {}, {}", countText(elements, role ? "parameter" : "element"),
+                                     countText(arrays, "array"), bytesText(bytes));
+}
+
+std::string meshesText(const Inventory& inventory) {
+    std::vector<std::string> texts;
+    for (const MeshPtr& mesh : inventory.meshes()) {
+        if (texts.size() < mostReportedMeshes) texts.push_back(meshText(*mesh));
+    }
+    if (inventory.meshes().size() > texts.size())
+        texts.push_back(fmt::format("and {} more", inventory.meshes().size() - texts.size()));
+    return fmt::format("{}", fmt::join(texts, ";  "));
+}
+
+std::string extremeText(const Subject& subject, Measure measure) {
+    const DeviceFigures figures = measureDevices(*subject.inventory, *subject.timeline, measure);
+    if (!figures.fullest)
+        return measure == Measure::Headroom ? "unknown: no memory limit was recorded" : "not recorded";
+    const DeviceTable& devices = subject.inventory->devices();
+    const auto signedText = [](int64_t bytes) { return bytes < 0 ? bytesChangeText(bytes) : bytesText(bytes); };
+    return fmt::format("{} on {}; the median is {}", signedText(figures.bytes[*figures.fullest].value_or(0)),
+                       deviceTitle(devices, devices[*figures.fullest].id), signedText(figures.median));
+}
+
+Report::Section summarySection(const Subject& subject, const Findings& findings) {
+    const Inventory& inventory = *subject.inventory;
+    Report::Section section{.heading = "Summary", .table = {{"", ""}}};
+    const auto add = [&](const std::string& name, const std::string& text) {
+        if (!text.empty()) section.table.rows.push_back({name, text});
+    };
+    add("Model", modelSizeText(inventory, Role::Parameter));
+    add("All arrays", modelSizeText(inventory, std::nullopt));
+    add("Devices", countText(std::ssize(inventory.devices())));
+    add("Meshes", meshesText(inventory));
+    if (!inventory.arrays().empty()) add("Most array bytes", extremeText(subject, Measure::ArrayBytes));
+    add("Highest peak", extremeText(subject, Measure::Peak));
+    add("Least headroom", extremeText(subject, Measure::Headroom));
+    add("Findings", findings.summary());
+    std::vector<std::string> warnings = subject.snapshot().warnings;
+    warnings.insert(warnings.end(), inventory.capture().warnings.begin(), inventory.capture().warnings.end());
+    if (!warnings.empty()) add(countText(std::ssize(warnings), "warning") + " on reading", warnings.front());
+    return section;
+}
+
+Report::Section findingsSection(const Findings& findings) {
+    Report::Section section{.heading = "Findings", .table = {{"severity", "at stake", "finding"}}};
+    std::vector<std::string> remarks = findings.unjudged;
+    for (const Finding& finding :
+         std::span(findings.ranked).first(std::min(findings.ranked.size(), mostReportedFindings))) {
+        section.table.rows.push_back({std::string(severityName(finding.severity())),
+                                      finding.bytes < 0 ? Table::Cell("") : Bytes{finding.bytes}, finding.message});
+    }
+    if (findings.ranked.empty()) remarks.insert(remarks.begin(), "None.");
+    if (findings.ranked.size() > mostReportedFindings) {
+        remarks.push_back(fmt::format("These are the first {} of {}; shardscope check lists all.", mostReportedFindings,
+                                      countText(std::ssize(findings.ranked))));
+    }
+    section.text = fmt::format("{}", fmt::join(remarks, " "));
+    return section;
+}
+
+/// The same array of every layer takes one row.
+Table sharersTable(const Inventory& inventory, const LayoutGroup& group) {
+    struct Fold {
+        std::vector<std::string_view> paths;
+        size_t first = 0;
+        int64_t storedBytes = 0;
+    };
+    std::map<std::pair<std::string, std::string>, Fold> byPattern;
+    std::string pattern;
+    for (const size_t row : group.arrays) {
+        const Array& array = inventory.arrays()[row];
+        writePathPattern(array.path, pattern);
+        Fold& fold = byPattern.try_emplace({pattern, array.typeLabel()}, Fold{.first = row}).first->second;
+        fold.paths.emplace_back(array.path);
+        fold.storedBytes += inventory.footprint(row).storedBytes;
+    }
+    std::vector<const Fold*> folds;
+    folds.reserve(byPattern.size());
+    for (const auto& entry : byPattern) folds.push_back(&entry.second);
+    std::ranges::stable_sort(folds, std::greater(), &Fold::storedBytes);
+    Table table{{"arrays with this layout", "type", "count", "on all devices"}};
+    int64_t arraysLeft = std::ssize(group.arrays);
+    int64_t bytesLeft = group.storedBytes;
+    for (const Fold* fold : std::span(folds).first(std::min(folds.size(), mostRowsPerLayout))) {
+        table.rows.push_back({foldedPath(fold->paths), inventory.arrays()[fold->first].typeLabel(),
+                              std::ssize(fold->paths), Bytes{fold->storedBytes}});
+        arraysLeft -= std::ssize(fold->paths);
+        bytesLeft -= fold->storedBytes;
+    }
+    if (arraysLeft > 0) table.rows.push_back({"others", "", arraysLeft, Bytes{bytesLeft}});
+    return table;
+}
+
+void addLayoutSections(Report& report, const InventoryPtr& inventory, const Job& job) {
+    const std::vector<LayoutGroup> groups = groupByLayout(*inventory);
+    for (size_t n = 0; n < std::min(groups.size(), mostReportedLayouts); ++n) {
+        job.checkCancelled();
+        const size_t largest = groups[n].arrays.front();
+        Report::Section& section = report.sections.emplace_back();
+        section.table = sharersTable(*inventory, groups[n]);
+        try {
+            section.figure = layoutFigure(inventory, largest);
+            section.figureHeight = inventory->arrays()[largest].shape.size() < 2 ? 190 : 290;
+        } catch (const Error& error) {
+            section.text = fmt::format("{} is not drawn: {}. ", inventory->arrays()[largest].path, error.what());
+        }
+        if (n > 0) continue;
+        section.heading = "Layouts";
+        section.text +=
+            fmt::format("{}, each drawn for its largest array.", countText(std::ssize(groups), "distinct layout"));
+        if (groups.size() > mostReportedLayouts)
+            section.text += fmt::format(" These are the {} that take the most memory.", mostReportedLayouts);
+    }
+}
+
+}  // namespace
+
+Report composeReport(const Subject& subject, const Thresholds& thresholds, const Job& job) {
+    const Inventory& inventory = *subject.inventory;
+    std::vector<std::string> facts{"Sharding and memory report", captureFact(inventory), subject.snapshot().producer};
+    std::erase(facts, "");
+    Report report{subject.snapshot().title, fmt::format("{}", fmt::join(facts, "  ·  "))};
+    const Findings findings = findingsOf(subject, thresholds, job);
+    report.sections = {summarySection(subject, findings),
+                       findingsSection(findings),
+                       {.heading = "Devices",
+                        .figure = devicesFigure(subject),
+                        .figureHeight = inventory.devices().size() > 64 ? 480.0 : 290.0}};
+    if (!subject.timeline->devices().empty()) {
+        report.sections.push_back(
+            {.heading = "Memory over time", .figure = memoryFigure(subject, {}, job), .figureHeight = 360});
+    }
+    if (const auto fullest = leadingDevice(inventory); fullest && !inventory.arrays().empty()) {
+        report.sections.push_back(
+            {.heading = "The fullest device", .figure = rolesExhibit(subject, *fullest).figure, .figureHeight = 250});
+    }
+    addLayoutSections(report, subject.inventory, job);
+    return report;
+}
+
+}  // namespace shardscope

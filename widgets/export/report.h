@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/analysis/findings.h"
+#include "widgets/canvas/canvas.h"
+#include "widgets/figures/subject.h"
+
+namespace shardscope {
+
+/// What a report says, worked out on any thread. Its length is bounded whatever the size of the run.
+struct Report {
+    struct Section {
+        std::string heading;  ///< May be empty, as may every other part.
+        std::string text;
+        FigurePtr figure;
+        double figureHeight = 0;
+        Table table;
+    };
+
+    std::string title;
+    std::string subtitle;
+    std::vector<Section> sections;
+};
+
+Report composeReport(const Subject& subject, const Thresholds& thresholds = {}, const Job& job = {});
+
+}  // namespace shardscope

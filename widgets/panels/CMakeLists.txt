@@ -1,0 +1,2 @@
+shardscope_qt_library(panels PUBLIC shardscope_views)
+set_target_properties(shardscope_panels PROPERTIES AUTOMOC ON)

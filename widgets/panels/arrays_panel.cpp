@@ -1,0 +1,109 @@
+#include "widgets/panels/arrays_panel.h"
+
+#include <fmt/format.h>
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QScopedValueRollback>
+
+#include "model/core/wording.h"
+#include "model/snapshot/tables.h"
+#include "widgets/figures/exhibits.h"
+#include "widgets/views/spelling_menu.h"
+
+namespace shardscope {
+
+ArraysPanel::ArraysPanel(Session& session) : Panel(session, "Arrays", Aspect::Inventory | Aspect::Array) {
+    filter_->setClearButtonEnabled(true);
+    addControl(filter_, 1);
+    addAbove(remark_);
+    setUpTree(*tree_, model_, "Arrays");
+    tree_->header()->setStretchLastSection(false);
+    // What it costs comes first, since a narrow dock shows no more.
+    using Column = ArrayOutline::Column;
+    for (int place = 1; const Column column : {Column::PerDevice, Column::Copies, Column::Spec}) {
+        tree_->header()->moveSection(tree_->header()->visualIndex(static_cast<int>(column)), place++);
+    }
+    addList(tree_, false);
+
+    menu_->addSeparator();
+    menu_->addAction("Copy path", this, [this] {
+        QGuiApplication::clipboard()->setText(QString::fromStdString(session_.selection().array));
+    });
+    menu_->addMenu(spellingMenu(this, [this] { return session_.arrayInHand(); }));
+
+    connect(filter_, &QLineEdit::textChanged, this, [this] { showOutline(model_.outline()); });
+    connect(filter_, &QLineEdit::returnPressed, this, [this] { tree_->setCurrentIndex(model_.index(0, 0)); });
+    connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this](const QItemSelection& selected) {
+                if (!selected.isEmpty() && !isRevealing_) chooseNode(TreeModel::nodeAt(selected.front().topLeft()));
+            });
+}
+
+void ArraysPanel::refresh(Aspects changed) {
+    if (!(changed & Aspect::Inventory)) return revealSelected();
+    if (changed & Aspect::Run) showOutline(nullptr);
+    work([this, inventory = session_.subject().inventory](const Job& job) {
+        return [this, outline = std::make_shared<const ArrayOutline>(inventory, job)] { showOutline(outline); };
+    });
+}
+
+void ArraysPanel::showOutline(OutlinePtr outline) {
+    const QScopedValueRollback revealing(isRevealing_, true);
+    model_.show(std::move(outline), searchWords(*filter_));
+    tree_->setRootIsDecorated(!model_.isFlat());
+    if (!model_.isFlat()) expandWhatFits(*tree_);
+    revealSelected();
+    fitColumns();
+    const OutlinePtr& current = model_.outline();
+    if (!current) return setRemark(*remark_, {});
+    const auto all = std::ssize(current->inventory().arrays());
+    const std::string matches = fmt::format("{} of {}", countText(model_.rowCount()), countText(all, "array"));
+    setRemark(*remark_, all == 0          ? "No arrays were captured. Call recorder.capture(state) in the job."
+                        : model_.isFlat() ? matches
+                                          : "");
+    if (&current->inventory() != session_.subject().inventory.get()) return;
+    setExhibit(arraysExhibit(session_.subject().inventory, [current, words = searchWords(*filter_)] {
+        std::vector<size_t> rows;
+        for (const auto node : current->matching(words)) rows.push_back((*current)[node].array);
+        return rows;
+    }));
+}
+
+void ArraysPanel::fitColumns() {
+    int leading = 0;
+    for (int column = 1; column < model_.columnCount(); ++column) {
+        tree_->resizeColumnToContents(column);
+        tree_->setColumnWidth(column, std::min(tree_->columnWidth(column), 150));
+        if (tree_->header()->visualIndex(column) <= 3 || width() > 620) leading += tree_->columnWidth(column);
+    }
+    tree_->setColumnWidth(0, std::max(170, width() - 16 - leading));
+}
+
+void ArraysPanel::resizeEvent(QResizeEvent* /*event*/) {
+    fitColumns();
+}
+
+void ArraysPanel::revealSelected() {
+    const OutlinePtr& outline = model_.outline();
+    const auto array = outline ? outline->inventory().find(session_.selection().array) : std::nullopt;
+    if (!array) return;
+    const QScopedValueRollback revealing(isRevealing_, true);
+    const QModelIndex current = tree_->currentIndex();
+    if (current.isValid() && std::cmp_equal((*outline)[TreeModel::nodeAt(current)].array, *array)) return;
+    TreeModel::Node node = outline->nodeOf(*array);
+    const TreeModel::Node parent = (*outline)[node].parent;
+    // The first of the folded layers is shown by the fold's own row.
+    if (!model_.isFlat() && std::cmp_equal((*outline)[parent].array, *array)) node = parent;
+    tree_->setCurrentIndex(model_.indexOf(node));
+    tree_->scrollTo(tree_->currentIndex());
+}
+
+void ArraysPanel::chooseNode(TreeModel::Node node) {
+    const ArrayOutline& outline = *model_.outline();
+    if (outline[node].array < 0) return;
+    session_.edit([&](Selection& next) { next.array = outline.inventory().arrays()[outline[node].array].path; });
+}
+
+}  // namespace shardscope

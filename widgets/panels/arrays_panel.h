@@ -1,0 +1,33 @@
+#pragma once
+
+#include "widgets/panels/arrays_model.h"
+#include "widgets/views/controls.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// Every array of the capture, to filter, sort and choose from.
+class ArraysPanel : public Panel {
+public:
+    explicit ArraysPanel(Session& session);
+
+    void focusFilter() { filter_->setFocus(Qt::ShortcutFocusReason); }
+
+protected:
+    void refresh(Aspects changed) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void showOutline(OutlinePtr outline);
+    void fitColumns();
+    void revealSelected();
+    void chooseNode(TreeModel::Node node);
+
+    ArraysModel model_;
+    QTreeView* tree_ = new QTreeView;
+    QLineEdit* filter_ = textField("Filter arrays", "Filter by path, type, spec or role");
+    QLabel* remark_ = plainLabel();
+    bool isRevealing_ = false;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,108 @@
+#include "widgets/panels/compare_panel.h"
+
+#include <fmt/format.h>
+
+#include "widgets/figures/what_if_figures.h"
+#include "widgets/theme/type.h"
+
+namespace shardscope {
+
+/// Row 0 is the whole; each later one is an array that differs, or an input of the function.
+struct ComparePanel::Result {
+    Result(const InventoryPtr& before, const InventoryPtr& after, const Job& job) {
+        std::vector<std::string> sentences;
+        if (before->capture().function.has_value() == after->capture().function.has_value()) {
+            comparison = compare(before, after, job);
+            table = changesTable(*comparison);
+            sentences = comparison->warnings;
+            sentences.insert(sentences.begin(), {changesText(*comparison), trafficText(comparison->traffic)});
+        } else {
+            fit =
+                before->capture().function ? fitFunction(after, before, {}, job) : fitFunction(before, after, {}, job);
+            table = fitTable(fit);
+            sentences = fit.warnings;
+            sentences.insert(sentences.begin(), {fitText(fit), trafficText(fit.traffic)});
+        }
+        summary = fmt::format("{}", fmt::join(sentences, " "));
+        rows.table = table;
+        rows.table.rows.emplace(rows.table.rows.begin(), table.header.size(), "")->front() = "All arrays";
+    }
+
+    FigurePtr figure(size_t row, const Job& job) const {
+        if (!comparison) return functionFitFigure(fit, row > 0 ? std::optional(row - 1) : std::nullopt);
+        return row > 0 ? changeFigure(*comparison, comparison->arrays[row - 1], job) : comparisonFigure(*comparison);
+    }
+
+    std::optional<Comparison> comparison;
+    FunctionFit fit;
+    std::string summary;
+    Table table;
+    Rows rows;
+};
+
+ComparePanel::ComparePanel(Session& session) : Panel(session, "Compare", Aspect::Inventory | Aspect::Other) {
+    addControl(new QLabel("With"));
+    addChoice(baseline_);
+    auto* others = new QMenu(this);
+    others->addAction("Files…", this, &ComparePanel::otherFilesWanted);
+    others->addAction("A folder…", this, &ComparePanel::otherFolderWanted);
+    addControl(menuButton("Another run", "Open a second run to compare with, or drop it on this view", others));
+    addAbove(summary_);
+    addList(list_, true);
+    connect(list_, &RowsView::rowChosen, this, [this](size_t row) {
+        showRow(row);
+        const std::string path = cellText(result_->rows.table.rows[row].front());
+        if (session_.subject().inventory->find(path)) session_.edit([&](Selection& next) { next.array = path; });
+    });
+}
+
+std::vector<ComparePanel::Baseline> ComparePanel::offerBaselines() {
+    std::vector<Baseline> baselines;
+    QStringList titles;
+    int usual = 0;
+    const Subject& subject = session_.subject();
+    for (const SourcePtr& source : {subject.source, session_.other()}) {
+        if (!source) continue;
+        const bool isOwn = source == subject.source;
+        for (const CaptureInfo& capture : source->snapshot().captures) {
+            const bool isCurrent = isOwn && capture.name == subject.inventory->capture().info.name;
+            if (isCurrent || !isOwn) usual = std::max(0, static_cast<int>(titles.size()) - (isCurrent ? 1 : 0));
+            if (isCurrent) continue;
+            baselines.push_back({source, capture.name});
+            titles << shown(isOwn ? capture.name : source->snapshot().title + " · " + capture.name);
+        }
+    }
+    baseline_->setOptions(titles, usual);
+    return baselines;
+}
+
+void ComparePanel::refresh(Aspects changed) {
+    if (changed & Aspect::Other) baseline_->forgetChoice();
+    const std::vector<Baseline> baselines = offerBaselines();
+    showResult(nullptr);
+    if (baselines.empty())
+        return say("Nothing to compare with", "Drop a second snapshot here, or capture at several steps.");
+    work([this, baseline = baselines.at(baseline_->currentIndex()),
+          after = session_.subject().inventory](const Job& job) {
+        const InventoryPtr before = loadCapture(*baseline.source, baseline.capture, {}, job);
+        return [this, result = std::make_shared<const Result>(before, after, job)] { showResult(result); };
+    });
+}
+
+void ComparePanel::showResult(std::shared_ptr<const Result> result) {
+    result_ = std::move(result);
+    list_->setVisible(result_ && !result_->table.rows.empty());
+    setRemark(*summary_, result_ ? result_->summary : "");
+    if (!result_) return;
+    list_->setRows({result_, &result_->rows});
+    list_->showRow(0);
+    showRow(0);
+}
+
+void ComparePanel::showRow(size_t row) {
+    present([result = result_, row](const Job& job) {
+        return Exhibit{result->figure(row, job), [result] { return result->table; }};
+    });
+}
+
+}  // namespace shardscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "widgets/views/choice.h"
+#include "widgets/views/controls.h"
+#include "widgets/views/panel.h"
+#include "widgets/views/rows_view.h"
+
+namespace shardscope {
+
+/// The capture beside another of this run or of a second one, or beside what an exported function wants.
+class ComparePanel : public Panel {
+    Q_OBJECT
+
+public:
+    explicit ComparePanel(Session& session);
+
+signals:
+    void otherFilesWanted();
+    void otherFolderWanted();
+
+protected:
+    void refresh(Aspects changed) override;
+
+private:
+    struct Baseline {
+        SourcePtr source;
+        std::string capture;
+    };
+    struct Result;
+
+    std::vector<Baseline> offerBaselines();
+    void showResult(std::shared_ptr<const Result> result);
+    void showRow(size_t row);
+
+    Choice* baseline_ = new Choice("What to compare with");
+    QLabel* summary_ = plainLabel();
+    RowsView* list_ = new RowsView("Changes");
+    std::shared_ptr<const Result> result_;
+};
+
+}  // namespace shardscope

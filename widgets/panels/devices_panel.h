@@ -1,0 +1,21 @@
+#pragma once
+
+#include "widgets/views/choice.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// Every device, coloured by how full it is.
+class DevicesPanel : public Panel {
+public:
+    explicit DevicesPanel(Session& session);
+
+protected:
+    void refresh(Aspects changed) override;
+
+private:
+    Choice* arrangement_ = new Choice("How the devices are arranged");
+    Choice* measure_ = new Choice("What the devices are coloured by");
+};
+
+}  // namespace shardscope

@@ -1,0 +1,70 @@
+#include "widgets/panels/explain_panel.h"
+
+#include "widgets/figures/explanations.h"
+#include "widgets/theme/type.h"
+
+namespace shardscope {
+
+ExplainPanel::ExplainPanel(Session& session)
+    : Panel(session, "Explain", Aspect::Inventory | Aspect::Timeline | Aspect::Device | Aspect::Moment) {
+    up_ = toolButton("↑ Up", "Back to the level above. A double click goes into a level.", [this] {
+        const size_t slash = branch_.rfind('/');
+        openBranch(slash == std::string::npos ? "" : branch_.substr(0, slash));
+    });
+    addChoice(question_);
+    addChoice(since_);
+    addControl(up_);
+    addControl(toolButton("Worst peak", "Go to the device and the moment nearest to a limit",
+                          [this] { session_.goToWorstPeak(); }));
+    connect(&view(), &FigureView::branchOpened, this, &ExplainPanel::openBranch);
+    connect(&session, &Session::sentTo, this, [this](Destination destination) {
+        if (destination == Destination::Explanation) question_->choose(static_cast<int>(Question::Contents));
+        if (destination == Destination::Outlier) question_->choose(static_cast<int>(Question::Outlier));
+        if (destination == Destination::Growth) question_->choose(static_cast<int>(Question::Growth));
+    });
+}
+
+void ExplainPanel::refresh(Aspects changed) {
+    if (changed & (Aspect::Run | Aspect::Device)) branch_.clear();
+    const auto question = static_cast<Question>(question_->currentIndex());
+    since_->setVisible(question == Question::Growth);
+    up_->setVisible(question == Question::Contents && !branch_.empty());
+    const auto device = session_.deviceInHand();
+    if (!device) return say("No devices");
+    if (question == Question::Growth) return presentGrowth(*device);
+    present([=, subject = session_.subject(), moment = session_.selection().moment, branch = branch_](const Job&) {
+        if (question == Question::Outlier) return outlierExhibit(*subject.inventory, *device);
+        if (question == Question::Roles) return rolesExhibit(subject, *device, moment);
+        return attributionExhibit(subject, *device, moment, branch);
+    });
+}
+
+void ExplainPanel::presentGrowth(DeviceId device) {
+    const Subject& subject = session_.subject();
+    std::vector<std::string> earlier;
+    QStringList titles;
+    for (const CaptureInfo& capture : subject.snapshot().captures) {
+        if (capture.name == subject.inventory->capture().info.name) break;
+        earlier.push_back(capture.name);
+        titles << "since " + shown(capture.name);
+    }
+    since_->setOptions(titles);
+    if (earlier.empty())
+        return say("No earlier capture", "Choose a later capture, or call  recorder.capture(state)  at several steps.");
+    present([subject, device, name = earlier.at(since_->currentIndex())](const Job& job) {
+        return growthExhibit(*subject.inventory, *loadCapture(*subject.source, name, {}, job), device);
+    });
+}
+
+void ExplainPanel::choose(const Hit& hit) {
+    // A click on nothing would drop the very device that is being explained.
+    if (!hit.focus.array.empty()) session_.edit([&](Selection& next) { next.array = hit.focus.array; });
+}
+
+void ExplainPanel::openBranch(const std::string& branch) {
+    branch_ = branch;
+    view().setViewport({0, 0, 1, 1});
+    refreshSoon();
+}
+
+}  // namespace shardscope

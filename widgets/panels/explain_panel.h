@@ -1,0 +1,30 @@
+#pragma once
+
+#include "widgets/views/choice.h"
+#include "widgets/views/controls.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// What a device's memory is made of, how it differs from the others, and what grew.
+class ExplainPanel : public Panel {
+public:
+    explicit ExplainPanel(Session& session);
+
+protected:
+    void refresh(Aspects changed) override;
+    void choose(const Hit& hit) override;
+
+private:
+    enum class Question { Contents, Roles, Outlier, Growth };
+    void openBranch(const std::string& branch);
+    void presentGrowth(DeviceId device);
+
+    Choice* question_ =
+        new Choice("The question", {"What fills it", "By role", "Beyond the median device", "What grew"});
+    Choice* since_ = new Choice("The capture to compare with");
+    QToolButton* up_;
+    std::string branch_;
+};
+
+}  // namespace shardscope

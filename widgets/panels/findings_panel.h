@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QListWidget>
+
+#include "widgets/views/controls.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// What is wrong with the run, the most at stake first. Choosing one goes to it.
+class FindingsPanel : public Panel {
+public:
+    explicit FindingsPanel(Session& session);
+
+protected:
+    void refresh(Aspects changed) override;
+
+private:
+    void goTo(int finding);
+
+    QLabel* summary_ = plainLabel();
+    QLabel* unjudged_ = plainLabel();
+    QListWidget* list_ = new QListWidget;
+    std::shared_ptr<const Findings> findings_;
+    InventoryPtr inventory_;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,74 @@
+#include "widgets/panels/holdings_panel.h"
+
+#include <fmt/format.h>
+
+#include "model/core/wording.h"
+#include "widgets/figures/captions.h"
+#include "widgets/figures/explanations.h"
+#include "widgets/theme/type.h"
+
+namespace shardscope {
+
+namespace {
+
+std::shared_ptr<const Rows> holdingRows(const Inventory& inventory, DeviceId device) {
+    Rows rows{{{"array", "bytes"}}};
+    const std::vector<Holding> holdings = inventory.holdings(device);
+    for (const Holding& holding : holdings) {
+        const Array& array = inventory.arrays()[holding.array];
+        rows.table.rows.push_back({array.path, Bytes{holding.bytes}});
+        const auto largest = static_cast<double>(std::max<int64_t>(1, holdings.front().bytes));
+        rows.bars.emplace_back(static_cast<double>(holding.bytes) / largest, Tint::ofRole(array.role));
+    }
+    return std::make_shared<const Rows>(std::move(rows));
+}
+
+}  // namespace
+
+HoldingsPanel::HoldingsPanel(Session& session)
+    : Panel(session, "Holdings", Aspect::Inventory | Aspect::Device | Aspect::Array) {
+    title_->setStyleSheet("font-weight: 600");
+    title_->setWordWrap(false);
+    addControl(title_, 1);
+    addControl(toolButton("Explain", "Show what this device's memory is made of",
+                          [this] { emit session_.sentTo(Destination::Explanation); }));
+    addAbove(facts_);
+    addList(list_, false);
+    connect(list_, &RowsView::rowChosen, this, [this](size_t row) {
+        session_.edit([&](Selection& next) { next.array = cellText(rows_->table.rows[row].front()); });
+    });
+}
+
+void HoldingsPanel::refresh(Aspects changed) {
+    if (changed == Aspect::Array) return showSelectedArray();
+    const InventoryPtr& inventory = session_.subject().inventory;
+    const auto device = session_.deviceInHand();
+    if (!device) {
+        title_->setText("No devices");
+        setRemark(*facts_, {});
+        list_->setRows(rows_ = std::make_shared<const Rows>());
+        return setExhibit({});
+    }
+    const bool isChosen = session_.selection().device == device;
+    work([this, inventory, device = *device, isChosen](const Job&) {
+        return [=, this, rows = holdingRows(*inventory, device), made = holdingsExhibit(inventory, device)] {
+            const size_t index = inventory->devices().indexOf(device).value();
+            title_->setText(
+                shown(fmt::format("Device {} holds {}", device, bytesText(inventory->deviceBytes()[index]))));
+            const Device& details = inventory->devices()[index];
+            std::vector<std::string> facts = deviceFacts(details);
+            facts.insert(facts.begin(), {isChosen ? "" : "the fullest", details.name, details.host});
+            std::erase(facts, "");
+            setRemark(*facts_, fmt::format("{}", fmt::join(facts, " · ")));
+            list_->setRows(rows_ = rows);
+            showSelectedArray();
+            setExhibit(made);
+        };
+    });
+}
+
+void HoldingsPanel::showSelectedArray() {
+    if (rows_) list_->showRow(rows_->find(session_.selection().array), false);
+}
+
+}  // namespace shardscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "widgets/figures/layout_figure.h"
+#include "widgets/views/axes_picker.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// Where every piece of the selected array lives.
+class LayoutPanel : public Panel {
+public:
+    explicit LayoutPanel(Session& session);
+
+    std::string topic() const override { return "layout " + session_.selection().array; }
+
+protected:
+    void refresh(Aspects changed) override;
+
+private:
+    Choice* coloring_ = new Choice("What the tiles are coloured by");
+    AxesPicker* axes_ = new AxesPicker;
+};
+
+}  // namespace shardscope

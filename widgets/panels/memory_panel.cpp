@@ -1,0 +1,62 @@
+#include "widgets/panels/memory_panel.h"
+
+#include <QCheckBox>
+
+#include "widgets/figures/exhibits.h"
+#include "widgets/views/controls.h"
+
+namespace shardscope {
+
+MemoryPanel::MemoryPanel(Session& session) : Panel(session, "Memory", Aspect::Timeline | Aspect::Times) {
+    addToggle("Peak", &MemoryOptions::peak);
+    addToggle("Reserved", &MemoryOptions::reserved);
+    addToggle("Limit", &MemoryOptions::limit);
+    addControl(toolButton("Go to the worst peak",
+                          "Select the device and the moment nearest to a limit, and explain them",
+                          [this] { session_.goToWorstPeak(); }));
+    addControl(toolButton("Whole run", "Zoom out. Drag across the figure, or turn the wheel, to zoom in.",
+                          [this] { view().resetZoom(); }));
+    view().setDragZooms(true);
+    connect(&view(), &FigureView::viewportChanged, this, &MemoryPanel::takeViewport);
+    detailDelay_.setSingleShot(true);
+    detailDelay_.setInterval(120);
+    detailDelay_.callOnTimeout(this, &MemoryPanel::refreshSoon);
+}
+
+void MemoryPanel::addToggle(const QString& name, bool MemoryOptions::*isShown) {
+    auto* box = new QCheckBox(name);
+    box->setChecked(options_.*isShown);
+    connect(box, &QCheckBox::toggled, this, [this, isShown](bool isOn) {
+        options_.*isShown = isOn;
+        refreshSoon();
+    });
+    addControl(box);
+}
+
+void MemoryPanel::refresh(Aspects changed) {
+    if (changed == Aspect::Times) {
+        followTimes();
+        return detailDelay_.start();
+    }
+    if (!session_.timelineExcuse().empty()) return say(session_.timelineExcuse());
+    work([this, subject = session_.subject(), options = options_, times = session_.selection().times](const Job& job) {
+        return [this, made = memoryExhibit(subject, options, times, job), span = timeSpanOf(subject)] {
+            span_ = span;
+            followTimes();
+            setExhibit(made);
+        };
+    });
+}
+
+void MemoryPanel::followTimes() {
+    view().setViewport(viewportOf(span_, session_.selection().times));
+}
+
+void MemoryPanel::takeViewport() {
+    const QRectF viewport = view().look().viewport;
+    session_.edit([&](Selection& next) {
+        next.times = viewport.width() < 1 ? Times({span_.at(viewport.left()), span_.at(viewport.right())}) : Times();
+    });
+}
+
+}  // namespace shardscope

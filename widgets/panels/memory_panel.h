@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QTimer>
+
+#include "widgets/figures/memory_figure.h"
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// Memory over time. Zooming in reads the stretch in view more finely, down to the samples themselves.
+class MemoryPanel : public Panel {
+public:
+    explicit MemoryPanel(Session& session);
+
+protected:
+    void refresh(Aspects changed) override;
+
+private:
+    void addToggle(const QString& name, bool MemoryOptions::*isShown);
+    void followTimes();
+    void takeViewport();
+
+    MemoryOptions options_;
+    TimeSpan span_;
+    QTimer detailDelay_;
+};
+
+}  // namespace shardscope

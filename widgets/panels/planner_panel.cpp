@@ -1,0 +1,96 @@
+#include "widgets/panels/planner_panel.h"
+
+#include <fmt/format.h>
+
+#include "model/sharding/description.h"
+#include "widgets/figures/explanations.h"
+#include "widgets/figures/simple_figures.h"
+#include "widgets/figures/table_figure.h"
+#include "widgets/figures/what_if_figures.h"
+
+namespace shardscope {
+
+namespace {
+
+enum class PlanResult { Devices, Layout, Findings, Arrays };
+
+Exhibit plannedFindings(const InventoryPtr& recorded, const InventoryPtr& planned, const Thresholds& thresholds,
+                        const Job& job) {
+    const auto exhibitOf = [&](const InventoryPtr& inventory, const std::string& title) {
+        Findings findings = judge(*inventory, {}, thresholds, job);
+        findings.unjudged.clear();
+        return findingsExhibit(std::make_shared<const Findings>(std::move(findings)), inventory, title);
+    };
+    const Exhibit predicted = exhibitOf(planned, "Predicted findings");
+    return {
+        splitFigure(Qt::Vertical, {{predicted.figure}, {exhibitOf(recorded, "Recorded, by the arrays alone").figure}}),
+        predicted.table};
+}
+
+}  // namespace
+
+PlannerPanel::PlannerPanel(Session& session) : Panel(session, "Planner", Aspect::Inventory | Aspect::Array) {
+    addChoice(result_);
+    QUndoStack& history = form_->history();
+    QToolButton* undo =
+        toolButton("Undo", "Take back the last change to the plan (Ctrl+Z)", [&history] { history.undo(); });
+    QToolButton* redo = toolButton("Redo", "Make it again (Ctrl+Shift+Z)", [&history] { history.redo(); });
+    connect(&history, &QUndoStack::canUndoChanged, undo, &QWidget::setEnabled);
+    connect(&history, &QUndoStack::canRedoChanged, redo, &QWidget::setEnabled);
+    for (QToolButton* button : {undo, redo}) {
+        button->setEnabled(false);
+        addControl(button);
+    }
+    addAbove(form_);
+    addAbove(verdict_);
+    QAction* save = menu_->addAction("Save plan as a snapshot…", this, &PlannerPanel::saveWanted);
+    connect(menu_, &QMenu::aboutToShow, this, [this, save] { save->setEnabled(prediction_ != nullptr); });
+    connect(form_, &PlanForm::changed, this, &PlannerPanel::refreshSoon);
+}
+
+void PlannerPanel::refresh(Aspects changed) {
+    const InventoryPtr& recorded = session_.subject().inventory;
+    if (changed & Aspect::Run) {
+        const QSignalBlocker quiet(form_);
+        form_->restart(startingMesh(*recorded));
+    }
+    const Array* array = session_.arrayInHand();
+    form_->setArray(array ? array->path : "", array ? specText(array->sharding.get()) : "");
+    prediction_ = nullptr;
+    Plan plan;
+    try {
+        plan = form_->plan();
+    } catch (const Error& error) {
+        return showFailure(error.what());
+    }
+    const auto wanted = static_cast<PlanResult>(result_->currentIndex());
+    work([=, this, row = session_.selectedArray(), thresholds = session_.thresholds()](const Job& job) {
+        const auto prediction = std::make_shared<const Prediction>(predict(*recorded, plan, job));
+        Exhibit made{nullptr, [=] { return plannedArraysTable(*recorded, *prediction); }};
+        if (wanted == PlanResult::Findings) {
+            made = plannedFindings(recorded, prediction->inventory, thresholds, job);
+        } else if (wanted == PlanResult::Arrays) {
+            made.figure =
+                tableFigure({.title = "Predicted arrays", .notes = {std::string(predictionNotice)}}, made.table());
+        } else if (wanted == PlanResult::Layout && row) {
+            made.figure = plannedLayoutsFigure(recorded, *prediction, *row);
+        } else {
+            made = {plannedDevicesFigure(recorded, *prediction),
+                    [=] { return plannedDevicesTable(*recorded, *prediction); }};
+        }
+        const std::string verdict =
+            fmt::format("{} {}", verdictText(*recorded, *prediction), fmt::join(prediction->warnings, " "));
+        return [this, prediction, made, verdict] {
+            prediction_ = prediction;
+            setRemark(*verdict_, verdict, !prediction->overLimit.empty());
+            setExhibit(made);
+        };
+    });
+}
+
+void PlannerPanel::showFailure(const std::string& message) {
+    setRemark(*verdict_, message, true);
+    say("No prediction", "The plan above cannot be applied as it stands.");
+}
+
+}  // namespace shardscope

@@ -1,0 +1,82 @@
+#include "widgets/panels/run_bar.h"
+
+#include <fmt/format.h>
+
+#include "model/core/wording.h"
+
+namespace shardscope {
+
+RunBar::RunBar(Session& session) : QToolBar("Run"), session_(session), jump_(new JumpBox(session)) {
+    setMovable(false);
+    toggleViewAction()->setVisible(false);
+    back_ = addAction("&Back", QKeySequence::Back, &session, &Session::goBack);
+    back_->setIconText("←");
+    back_->setToolTip("Back to the last selection (Alt+Left)");
+    forward_ = addAction("&Forward", QKeySequence::Forward, &session, &Session::goForward);
+    forward_->setIconText("→");
+    forward_->setToolTip("Forward again (Alt+Right)");
+    for (QAction* action : {back_, forward_}) widgetForAction(action)->setAccessibleName(action->toolTip());
+    addWidget(kind_);
+    addWidget(capture_);
+    capture_->setMinimumWidth(130);
+    bindings_->setMaximumWidth(150);
+    bindings_->setToolTip("The sizes of the symbols in these shapes. Enter applies them.");
+    bindingsPlace_ = addWidget(bindings_);
+    function_->setWordWrap(false);
+    function_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    function_->setProperty("tone", "muted");
+    function_->setIndent(8);
+    addWidget(function_);
+    jump_->setFixedWidth(300);
+    addWidget(jump_);
+
+    connect(capture_, &QComboBox::activated, this, [this](int index) {
+        session_.edit([&](Selection& next) { next.capture = session_.subject().snapshot().captures.at(index).name; });
+    });
+    connect(bindings_, &QLineEdit::returnPressed, this, [this] { emit bindingsTyped(bindings_->text()); });
+    connect(&session, &Session::changed, this, [this](Aspects aspects) {
+        back_->setEnabled(session_.history().canGoBack());
+        forward_->setEnabled(session_.history().canGoForward());
+        if (session_.isOpen() && (aspects & Aspect::Captures)) showCaptures();
+        if (session_.isOpen() && (aspects & Aspect::Inventory)) showFunction();
+    });
+}
+
+void RunBar::stepCapture(int by) {
+    const int next = capture_->currentIndex() + by;
+    if (session_.isOpen() && next >= 0 && next < capture_->count()) capture_->choose(next);
+}
+
+void RunBar::showCaptures() {
+    QStringList names;
+    int current = -1;
+    for (const CaptureInfo& capture : session_.subject().snapshot().captures) {
+        if (capture.name == session_.selection().capture) current = static_cast<int>(names.size());
+        names << shown(capture.name);
+    }
+    capture_->forgetChoice();
+    capture_->setOptions(names, current);
+}
+
+void RunBar::showFunction() {
+    const Inventory& inventory = *session_.subject().inventory;
+    const Capture& capture = inventory.capture();
+    kind_->setText(capture.function ? "Method" : "Capture");
+    std::vector<std::string> facts{countText(std::ssize(inventory.arrays()), "array")};
+    if (const auto& function = capture.function) {
+        facts.push_back(function->deviceCount < 0 ? "device count unknown"
+                                                  : "exported for " + countText(function->deviceCount, "device"));
+        facts.push_back(function->platforms);
+    } else {
+        facts.push_back(countText(std::ssize(inventory.devices()), "device"));
+        facts.push_back(session_.subject().snapshot().producer);
+    }
+    std::erase(facts, "");
+    function_->setText(shown(fmt::format("{}", fmt::join(facts, "  ·  ")).substr(0, 90)));
+    QStringList sizes;
+    for (const auto& [symbol, size] : capture.bindings) sizes << shown(fmt::format("{}={}", symbol, size));
+    bindings_->setText(sizes.join(", "));
+    bindingsPlace_->setVisible(!sizes.isEmpty());
+}
+
+}  // namespace shardscope

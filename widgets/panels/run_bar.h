@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QToolBar>
+
+#include "widgets/state/session.h"
+#include "widgets/views/choice.h"
+#include "widgets/views/controls.h"
+#include "widgets/views/jump_box.h"
+
+namespace shardscope {
+
+/// Above all panels: back and forward, the capture, a function's symbols, and the jump box.
+class RunBar : public QToolBar {
+    Q_OBJECT
+
+public:
+    explicit RunBar(Session& session);
+
+    QAction* back() const { return back_; }
+    QAction* forward() const { return forward_; }
+    void focusJumpBox() { jump_->setFocus(Qt::ShortcutFocusReason); }
+    void stepCapture(int by);
+
+signals:
+    /// `b=4, t=128`
+    void bindingsTyped(const QString& text);
+
+private:
+    void showCaptures();
+    void showFunction();
+
+    Session& session_;
+    QAction* back_;
+    QAction* forward_;
+    QLabel* kind_ = new QLabel;
+    Choice* capture_ = new Choice("Capture");
+    QLabel* function_ = plainLabel();
+    QLineEdit* bindings_ = textField("Sizes of the symbols", "b=4");
+    QAction* bindingsPlace_;
+    JumpBox* jump_;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <QMenu>
+
+#include "widgets/state/session.h"
+
+namespace shardscope {
+
+/// A form, as a menu, that sets the session's thresholds as they are typed.
+QMenu* thresholdsMenu(Session& session, QWidget* parent);
+
+}  // namespace shardscope

@@ -1,0 +1,68 @@
+#include "widgets/panels/values_panel.h"
+
+#include "widgets/theme/type.h"
+
+namespace shardscope {
+
+ValuesPanel::ValuesPanel(Session& session)
+    : Panel(session, "Values", Aspect::Inventory | Aspect::Array | Aspect::Device) {
+    addChoice(whose_);
+    addControl(axes_);
+    auto* row = new QHBoxLayout(sliceRow_);
+    row->setContentsMargins({});
+    row->addStretch();
+    addAbove(sliceRow_);
+    connect(axes_, &AxesPicker::changed, this, &ValuesPanel::refreshSoon);
+    readingDelay_.setSingleShot(true);
+    readingDelay_.setInterval(100);
+    readingDelay_.callOnTimeout(this, &ValuesPanel::refreshSoon);
+    connect(&view(), &FigureView::viewportChanged, &readingDelay_, qOverload<>(&QTimer::start));
+    connect(&session, &Session::sentTo, this, [this](Destination destination) {
+        using Kind = ValueChoice::Kind;
+        const Kind forOne = session_.selection().device ? Kind::OneDevice : Kind::Assembled;
+        if (destination == Destination::Values) whose_->choose(static_cast<int>(forOne));
+        if (destination == Destination::Replicas) whose_->choose(static_cast<int>(Kind::Spread));
+    });
+}
+
+void ValuesPanel::refresh(Aspects changed) {
+    const auto kind = static_cast<ValueChoice::Kind>(whose_->currentIndex());
+    if (changed == Aspect::Device && kind != ValueChoice::Kind::OneDevice) return;
+    const auto row = arrayOrExcuse();
+    if (!row) return;
+    const Array& array = session_.subject().inventory->arrays()[*row];
+    if (changed & Aspect::Array) view().setViewport({0, 0, 1, 1});
+    axes_->setArray(array);
+    const AxisChoice axes = axes_->choice().value_or(lastTwoAxes(array.shape.size()));
+    axes_->showDefault(axes);
+    const DeviceId first = array.sharding && !array.sharding->devices().empty() ? array.sharding->devices().front() : 0;
+    const ValuesOptions options{
+        axes, offerSlice(array, axes), {kind, session_.selection().device.value_or(first)}, view().look().viewport};
+    present([subject = session_.subject(), row, options](const Job& job) {
+        return valuesExhibit(subject, *row, options, job);
+    });
+}
+
+Shape ValuesPanel::offerSlice(const Array& array, const AxisChoice& axes) {
+    while (indices_.size() < array.shape.size()) {
+        QSpinBox* box = indices_.emplace_back(new QSpinBox);
+        box->setMinimumWidth(60);
+        static_cast<QBoxLayout*>(sliceRow_->layout())->insertWidget(static_cast<int>(indices_.size()) - 1, box);
+        connect(box, &QSpinBox::valueChanged, this, &ValuesPanel::refreshSoon);
+    }
+    Shape slice;
+    for (size_t axis = 0; axis < indices_.size(); ++axis) {
+        QSpinBox* box = indices_[axis];
+        box->setVisible(axis < array.shape.size() && !axes.shows(axis));
+        if (axis >= array.shape.size()) continue;
+        const std::string name = array.axisName(axis);
+        box->setAccessibleName(shown(name.empty() ? "axis " + std::to_string(axis) : name));
+        box->setPrefix(box->accessibleName() + " = ");
+        box->setMaximum(static_cast<int>(std::clamp<int64_t>(array.shape[axis] - 1, 0, INT_MAX)));
+        slice.push_back(box->value());
+    }
+    sliceRow_->setVisible(array.shape.size() > 2 && !array.values.empty());
+    return slice;
+}
+
+}  // namespace shardscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QDockWidget>
+#include <QMainWindow>
+#include <QTabWidget>
+
+#include "widgets/views/panel.h"
+
+namespace shardscope {
+
+/// All the panels: those that need room as tabs in the middle, and the rest in docks around them.
+class Workspace : public QMainWindow {
+public:
+    explicit Workspace(Session& session);
+
+    const std::vector<Panel*>& panels() const { return panels_; }
+    template <typename Kind>
+    Kind& panel() const {
+        return *static_cast<Kind*>(*std::ranges::find_if(panels_, [](Panel* one) { return dynamic_cast<Kind*>(one); }));
+    }
+    /// The one that has the focus, or else the one in the middle.
+    Panel& activePanel() const;
+    /// Brings it into view, wherever it is.
+    void reveal(Panel& panel);
+    void resetDocks();
+    /// With nothing open, only the scratch pad has anything to show.
+    void setScratchOnly(bool isScratchOnly);
+    /// The docks as the user left them.
+    QByteArray dockState() const { return isScratchOnly_ ? hiddenDocks_ : saveState(); }
+
+private:
+    void addDock(Panel* panel);
+    QDockWidget* dock(const QString& name) const;
+    void go(Destination destination);
+
+    std::vector<Panel*> panels_;
+    QTabWidget* tabs_ = new QTabWidget;
+    bool isScratchOnly_ = false;
+    QByteArray hiddenDocks_;
+};
+
+}  // namespace shardscope

@@ -1,0 +1,40 @@
+#include "widgets/views/spelling_menu.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+#include "model/notation/print.h"
+#include "widgets/theme/type.h"
+#include "widgets/views/controls.h"
+
+namespace shardscope {
+namespace {
+
+void addSpelling(QMenu& menu, const Array& array, Spelling spelling) {
+    const Spelled spelled = spell(array, spelling);
+    const std::string title(spellingTitle(spelling));
+    if (spelled.text.empty()) {
+        menu.addAction(menuText(title + ": " + spelled.reason))->setEnabled(false);
+        return;
+    }
+    const std::string text = spelled.mesh.empty() ? spelled.text : spelled.mesh + "\n" + spelled.text;
+    QAction* action = menu.addAction(menuText(title),
+                                     [text] { QGuiApplication::clipboard()->setText(QString::fromStdString(text)); });
+    action->setToolTip(tooltipOf({spelled.text.substr(0, 300), spelled.caveat}));
+}
+
+}  // namespace
+
+QMenu* spellingMenu(QWidget* parent, const std::function<const Array*()>& array) {
+    auto* menu = new QMenu("Copy sharding as", parent);
+    menu->setToolTipsVisible(true);
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, array] {
+        menu->clear();
+        const Array* chosen = array();
+        if (!chosen) return menu->addAction("No array is selected")->setEnabled(false);
+        for (const Spelling spelling : allSpellings) addSpelling(*menu, *chosen, spelling);
+    });
+    return menu;
+}
+
+}  // namespace shardscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QVBoxLayout>
+#include <QWidget>
+
+namespace shardscope {
+
+/// What the window shows while nothing is open.
+class Welcome : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Welcome(const QIcon& icon);
+
+    /// Each is the paths that were opened together.
+    void setRecent(const QList<QStringList>& runs);
+
+signals:
+    void filesWanted();
+    void folderWanted();
+    void exampleWanted();
+    void scratchPadWanted();
+    void recentChosen(const QStringList& paths);
+
+private:
+    QVBoxLayout* recent_ = new QVBoxLayout;
+};
+
+/// `runs/a`, or `a.h5 and 3 more`, for a menu or a button.
+QString recentTitle(const QStringList& paths);
+
+}  // namespace shardscope
