@@ -10,6 +10,7 @@
 #include "app/drawing/picture_flags.h"
 #include "app/drawing/view_flags.h"
 #include "model/arrangement/name_search.h"
+#include "model/core/error.h"
 #include "model/core/wording.h"
 #include "widgets/export/report_pdf.h"
 #include "widgets/figures/layout_figure.h"

@@ -8,6 +8,7 @@
 #include "app/drawing/picture_flags.h"
 #include "model/analysis/optimizer_state.h"
 #include "model/arrangement/name_search.h"
+#include "model/core/error.h"
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/explanations.h"
 #include "widgets/figures/lookup_figure.h"

@@ -11,6 +11,7 @@
 
 #include "app/cli/inputs.h"
 #include "app/gui/menus.h"
+#include "model/core/error.h"
 #include "model/core/wording.h"
 #include "widgets/panels/compare_panel.h"
 #include "widgets/panels/layout_panel.h"

@@ -9,6 +9,7 @@
 #include <QMimeData>
 
 #include "app/drawing/outputs.h"
+#include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/packing/function_map.h"
 #include "model/packing/onnx_export.h"

@@ -3,6 +3,7 @@
 #include <QApplication>
 
 #include "app/gui/main_window.h"
+#include "model/core/error.h"
 
 namespace shardscope::cli {
 

@@ -7,3 +7,8 @@ if(benchmark_FOUND)
     target_link_libraries(analysis_bench PRIVATE
         shardscope_analysis shardscope_lookup shardscope_test_support benchmark::benchmark_main)
 endif()
+
+if(SHARDSCOPE_GUI)
+    add_executable(window_bench window_bench.cpp)
+    target_link_libraries(window_bench PRIVATE shardscope_window_driver shardscope_resources)
+endif()

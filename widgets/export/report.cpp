@@ -9,6 +9,7 @@
 #include "model/analysis/surplus.h"
 #include "model/arrangement/device_measure.h"
 #include "model/arrangement/layout_groups.h"
+#include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "widgets/figures/captions.h"

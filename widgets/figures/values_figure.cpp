@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/values/element.h"

@@ -5,6 +5,7 @@
 #include <QGridLayout>
 #include <QKeyEvent>
 
+#include "model/core/error.h"
 #include "model/notation/parse.h"
 #include "model/notation/text_error.h"
 #include "widgets/theme/type.h"

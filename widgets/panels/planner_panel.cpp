@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/core/error.h"
 #include "model/sharding/description.h"
 #include "widgets/figures/explanations.h"
 #include "widgets/figures/simple_figures.h"

@@ -1,0 +1,1 @@
+shardscope_tests(arrangement shardscope_arrangement)

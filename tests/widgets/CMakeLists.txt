@@ -1,0 +1,1 @@
+shardscope_tests(widgets shardscope_drawing)

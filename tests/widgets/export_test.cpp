@@ -1,0 +1,177 @@
+#include <QProcess>
+#include <QXmlStreamReader>
+
+#include "app/drawing/outputs.h"
+#include "tests/support/builders.h"
+#include "tests/support/files.h"
+#include "tests/support/memory_source.h"
+#include "tests/widgets/drawn.h"
+#include "widgets/export/file_names.h"
+#include "widgets/export/report_pdf.h"
+#include "widgets/figures/layout_figure.h"
+
+namespace shardscope::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+struct Finished {
+    int status = 0;
+    std::string printed;
+};
+
+Finished runProgram(const std::string& program, const std::vector<std::string>& arguments,
+                    const QStringList& environment = {}) {
+    cli::startHeadless();
+    QStringList words;
+    for (const std::string& argument : arguments) words << QString::fromStdString(argument);
+    QProcess process;
+    process.setProcessChannelMode(QProcess::MergedChannels);
+    process.setEnvironment(environment + QStringList{"PATH=/usr/bin", "ASAN_OPTIONS=detect_leaks=0"});
+    process.start(QString::fromStdString(program), words);
+    EXPECT_TRUE(process.waitForFinished(-1)) << program;
+    return {process.exitCode(), process.readAll().toStdString()};
+}
+
+Finished exportTraining(std::vector<std::string> flags, const QStringList& environment = {}) {
+    flags.insert(flags.begin(), {"export", dataPath("jax_training.h5")});
+    return runProgram(programPath(), flags, environment);
+}
+
+std::string pdfText(const std::string& path) {
+    return runProgram("pdftotext", {"-layout", path, "-"}).printed;
+}
+
+FigurePtr figureNamed(const std::string& path, int64_t side = 2) {
+    cli::startHeadless();
+    return layoutFigure(
+        inventory({array(path, {4096, 4096}, onMesh(mesh({{"a", side}, {"b", side}}), {{"a"}, {"b"}}))}), 0);
+}
+
+TEST(Export, KeepsNamesAsTextInAnSvg) {
+    const std::string name = "<script>a & \"b\"</script>";
+    QXmlStreamReader reader(encodePicture(*figureNamed(name), PictureFormat::Svg, {}));
+    std::vector<std::string> texts;
+    while (!reader.atEnd()) {
+        if (reader.readNext() != QXmlStreamReader::StartElement) continue;
+        EXPECT_NE(reader.name(), u"script");
+        if (reader.name() == u"text") texts.push_back(reader.readElementText().toStdString());
+    }
+    EXPECT_FALSE(reader.hasError());
+    EXPECT_THAT(texts, ::testing::Contains(name));
+}
+
+TEST(Export, RecordsItsResolutionAndCanBeTransparent) {
+    const QImage image = QImage::fromData(
+        encodePicture(*figureNamed("w"), PictureFormat::Png, {.size = {400, 300}, .scale = 3, .transparent = true}));
+    EXPECT_EQ(image.size(), QSize(1200, 900));
+    EXPECT_NEAR(image.dotsPerMeterX() * 0.0254, 288, 0.1);
+    EXPECT_EQ(qAlpha(image.pixel(0, 0)), 0);
+    EXPECT_EQ(qAlpha(image.pixel(600, 500)), 255);
+}
+
+TEST(Export, KeepsAHugeFigureSmallAsAVector) {
+    for (const auto format : {PictureFormat::Svg, PictureFormat::Pdf}) {
+        for (const int64_t side : {70, 362})
+            EXPECT_LT(encodePicture(*figureNamed("w", side), format, {}).size(), 5'000'000);
+    }
+}
+
+TEST(Export, HasAPaletteWhoseScaleSurvivesGreyscale) {
+    const auto& scale = Theme::greyscale().sequential;
+    EXPECT_TRUE(std::ranges::is_sorted(scale, std::greater(), [](QRgb color) { return qGray(color); }));
+    EXPECT_GT(qGray(scale.front()) - qGray(scale.back()), 120);
+}
+
+TEST(ExportCommand, IsTheSameAtEveryScreenScale) {
+    const TemporaryFolder folder;
+    for (const char* scale : {"1", "1.25", "2"}) {
+        const auto finished = exportTraining({"--view", "memory", "-o", folder / (scale + std::string(".png"))},
+                                             {QString("QT_SCALE_FACTOR=") + scale});
+        EXPECT_EQ(finished.printed, "");
+    }
+    EXPECT_EQ(QImage(QString::fromStdString(folder / "1.png")).size(), QSize(1600, 900));
+    EXPECT_TRUE(readFile(folder / "1.png") == readFile(folder / "1.25.png"));
+    EXPECT_TRUE(readFile(folder / "1.png") == readFile(folder / "2.png"));
+}
+
+TEST(ExportCommand, WritesRealTextInAPdfAndExactBytesInACsv) {
+    const TemporaryFolder folder;
+    ASSERT_EQ(exportTraining({"--array", "params/embedding", "--size", " 800 × 600 ", "-o", folder / "a.PDF"}).status,
+              0);
+    EXPECT_THAT(pdfText(folder / "a.PDF"), AllOf(HasSubstr("params/embedding"), HasSubstr("8 copies")));
+    ASSERT_EQ(exportTraining({"--view", "holdings", "--device", "2", "-o", folder / "a.csv"}).status, 0);
+    EXPECT_THAT(readFile(folder / "a.csv"), HasSubstr(fmt::format("params/embedding,parameter,{}", 9216 * 256 * 4)));
+}
+
+TEST(ExportCommand, RefusesBadRequestsAndLeavesTheOldFile) {
+    const TemporaryFolder folder;
+    cli::writeOutput(folder / "a.png", {}, "old");
+    const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+        {{"--size", "99999x99999"}, "limit"}, {{"--size", "wide"}, "--size"},
+        {{"--array", "nothing"}, "nothing"},  {{"--view", "treemap", "--device", "8"}, "no device 8"},
+        {{"--axes", "0,7"}, "--axes"},        {{"--color", "plaid"}, "none of"}};
+    for (auto [flags, cause] : cases) {
+        flags.insert(flags.end(), {"-o", folder / "a.png"});
+        const Finished finished = exportTraining(flags);
+        EXPECT_EQ(finished.status, 2);
+        EXPECT_THAT(finished.printed, HasSubstr(cause));
+    }
+    EXPECT_EQ(readFile(folder / "a.png"), "old");
+}
+
+TEST(ExportCommand, NeverOverwritesItsInput) {
+    const TemporaryFolder folder;
+    for (const auto& [command, name] : {std::pair{"export", "in.png"}, {"report", "in.pdf"}}) {
+        std::filesystem::copy(dataPath("clean.h5"), folder / name);
+        EXPECT_EQ(runProgram(programPath(), {command, folder / name, "-o", folder / name}).status, 2);
+        EXPECT_TRUE(readFile(folder / name) == readFile(dataPath("clean.h5")));
+    }
+}
+
+TEST(LayoutCommand, DrawsPastedText) {
+    const TemporaryFolder folder;
+    runProgram(programPath(),
+               {"layout", "--sharding", "f32[8,16] sharding={devices=[4,2]<=[8]}", "-o", folder / "a.svg"});
+    EXPECT_THAT(readFile(folder / "a.svg"), HasSubstr("64 B per device"));
+}
+
+TEST(MatchingArrays, StayInTheirFolderUnderDistinctNames) {
+    cli::startHeadless();
+    const TemporaryFolder folder;
+    std::vector<Array> arrays;
+    for (const char* path : {"../../w", "/w", "W", "skipped"}) arrays.push_back(array(path, {2}, onOneDevice(0, {2})));
+    EXPECT_EQ(cli::writeLayoutPictures(nullptr, inventory(arrays), "*[wW]", folder / "out", PictureFormat::Svg, {}), 3);
+    std::vector<std::string> written;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path()))
+        written.push_back(entry.path().lexically_relative(folder.path()));
+    EXPECT_THAT(written, ::testing::UnorderedElementsAre("out", "out/w.svg", "out/w~2.svg", "out/W~3.svg"));
+    EXPECT_EQ(fileStem(".."), "unnamed");
+}
+
+TEST(Report, SaysWhatATeamNeedsToKnow) {
+    const TemporaryFolder folder;
+    ASSERT_EQ(runProgram(programPath(), {"report", dataPath("jax_training.h5"), "-o", folder / "r.pdf"}).printed, "");
+    EXPECT_THAT(
+        pdfText(folder / "r.pdf"),
+        AllOf(HasSubstr("Least headroom"), HasSubstr("params/embedding is copied"), HasSubstr("Memory of 8 devices"),
+              HasSubstr("Memory by role on device 4"), HasSubstr("arrays with this layout")));
+}
+
+TEST(Report, StaysShortForManyArraysAndLayouts) {
+    cli::startHeadless();
+    std::vector<Array> arrays;
+    for (int n = 0; n < 3000; ++n)
+        arrays.push_back(array(fmt::format("{:x}/w", n), {n + 1}, onOneDevice(n % 200, {n + 1})));
+    const auto source = std::make_shared<MemorySource>(devices(200));
+    const TemporaryFolder folder;
+    cli::writeOutput(folder / "r.pdf", {},
+                     encodeReport(composeReport({source, source->addCapture({.arrays = arrays})})));
+    const std::string text = pdfText(folder / "r.pdf");
+    EXPECT_THAT(text, HasSubstr("200 distinct layouts"));
+    EXPECT_THAT(std::ranges::count(text, '\f'), AllOf(::testing::Gt(2), ::testing::Le(12)));
+}
+
+}  // namespace
+}  // namespace shardscope::test

@@ -1,0 +1,175 @@
+#include <numeric>
+
+#include "tests/support/builders.h"
+#include "tests/support/memory_source.h"
+#include "tests/widgets/drawn.h"
+#include "widgets/figures/exhibits.h"
+#include "widgets/figures/squarify.h"
+#include "widgets/figures/values_figure.h"
+
+namespace shardscope::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+Drawn layoutOf(const Array& one, QSize size = {900, 600}) {
+    return Drawn(layoutFigure(inventory({one}), 0), size);
+}
+
+TEST(LayoutFigure, StandsAlone) {
+    Array weight = array("params/up", {256, 1024}, onMesh(mesh({{"data", 2}, {"model", 4}}), {{"data"}, {"model"}}));
+    weight.axisNames = "embed,mlp";
+    const Drawn drawn = layoutOf(weight);
+    EXPECT_THAT(drawn.text(),
+                AllOf(HasSubstr("params/up"), HasSubstr("f32[256,1024]"), HasSubstr("128 KiB per device")));
+    EXPECT_THAT(drawn.labels(), AllOf(Contains("mlp: 1024 / model=4"), Contains("768"), Contains("1024")));
+    EXPECT_THAT(drawn.tooltipAt(drawn.boxOf(6).center()),
+                AllOf(HasSubstr("Device 6"), HasSubstr("[128:256, 512:768]"), HasSubstr("131,072 bytes")));
+}
+
+TEST(LayoutFigure, NamesTheOwnerOfAnyPlaceAmong4096Devices) {
+    const Drawn drawn = layoutOf(array("w", {4096, 4096}, onMesh(mesh({{"x", 64}, {"y", 64}}), {{"y"}, {"x"}})));
+    const QRectF area = drawn.scene.zoomArea;
+    Random random(3);
+    for (int round = 0; round < 200; ++round) {
+        const int64_t row = between(random, 0, 63);
+        const int64_t column = between(random, 0, 63);
+        const QPointF point =
+            area.topLeft() + QPointF((column + 0.5) * area.width() / 64, (row + 0.5) * area.height() / 64);
+        ASSERT_THAT(drawn.scene.hitAt(point).value().focus.devices, ElementsAre(column * 64 + row));
+    }
+}
+
+TEST(LayoutFigure, TellsCopiesFromTermsAndStacksFromSlices) {
+    const MeshPtr grid = mesh({{"a", 4}});
+    EXPECT_THAT(layoutOf(array("w", {8}, onMesh(grid, {}))).labels(), AllOf(Contains("×4"), Contains("0–3")));
+    EXPECT_THAT(layoutOf(array("w", {8}, onMesh(grid, {}, Split::Block, {"a"}))).labels(),
+                AllOf(Contains("Σ4"), Not(Contains("×4"))));
+    const Drawn stack = layoutOf(array("w", {2, 6}, boxes({{0, {{0, 1}, {0, 6}}}, {1, {{1, 2}, {0, 6}}}}, {0})));
+    EXPECT_THAT(stack.tooltipAt(stack.boxOf(1).center()), HasSubstr("[1, 0:6], shard shape [6]"));
+    EXPECT_FALSE(stack.boxOf(0).adjusted(-2, -2, 2, 2).intersects(stack.boxOf(1)));
+}
+
+TEST(LayoutFigure, DrawsUnevenTilesInProportionAndListsIdleDevices) {
+    const Drawn drawn = layoutOf(array("w", {5}, onMesh(mesh({{"a", 4}}), {{"a"}})));
+    const auto areaOf = [&](DeviceId device) { return drawn.boxOf(device).width() * drawn.boxOf(device).height(); };
+    EXPECT_NEAR(areaOf(0) / areaOf(2), 2, 0.01);
+    EXPECT_THAT(drawn.labels(), Contains("Device 3 holds nothing."));
+}
+
+TEST(LayoutFigure, SaysWhereNoDeviceHoldsTheArray) {
+    const Drawn drawn = layoutOf(array("w", {4, 9}, boxes({{0, {{0, 4}, {0, 3}}}, {1, {{0, 4}, {6, 9}}}})));
+    EXPECT_THAT(drawn.tooltipAt((drawn.boxOf(0).center() + drawn.boxOf(1).center()) / 2),
+                HasSubstr("on no recorded device"));
+}
+
+TEST(LayoutFigure, GivesADeviceOneColourInEveryArray) {
+    const MeshPtr grid = mesh({{"a", 2}, {"b", 2}});
+    const auto both =
+        inventory({array("v", {8, 8}, onMesh(grid, {{"a"}, {"b"}})), array("w", {8, 8}, onMesh(grid, {{"b"}, {"a"}}))});
+    const auto colorOf = [&](size_t row, DeviceId device) {
+        const Drawn drawn(layoutFigure(both, row));
+        return drawn.image.pixel(drawn.boxOf(device).topLeft().toPoint() + QPoint(6, 6));
+    };
+    EXPECT_EQ(colorOf(0, 1), colorOf(1, 1));
+    EXPECT_NE(colorOf(0, 1), colorOf(0, 2));
+}
+
+Subject subjectOf(const std::shared_ptr<MemorySource>& source, std::vector<Array> arrays = {}) {
+    return {source, source->addCapture({.arrays = std::move(arrays)}), overviewOf(*source)};
+}
+
+TEST(DevicesFigure, RingsOneStragglerAmong16384) {
+    const auto source = std::make_shared<MemorySource>(devices(16384, 8));
+    const Subject subject = subjectOf(source, {array("w", {16384, 64}, onMesh(mesh({{"a", 16384}}), {{"a"}})),
+                                               array("cache", {32}, onOneDevice(11702, {32}))});
+    const Drawn drawn(devicesFigure(subject), {400, 300});
+    EXPECT_THAT(drawn.text(), HasSubstr("most 384 B on device 11702"));
+    const QPointF centre = drawn.boxOf(11702).center();
+    EXPECT_THAT(drawn.scene.hitAt(centre + QPointF(4, 0)).value().focus.devices, ElementsAre(11702));
+    const QColor ring = drawn.image.pixelColor((centre + QPointF(11.2, 0) - QPointF(0.5, 0.5)).toPoint());
+    EXPECT_GT(ring.red(), ring.blue() + 60);
+}
+
+/// Level at 1000 bytes, with one sample of 5000 on device 1 and none known on device 0 in the first half.
+Subject spikedRun(int64_t deviceCount) {
+    const auto source = std::make_shared<MemorySource>(devices(deviceCount));
+    SampleBlock samples;
+    for (int row = 0; row < 10'000; ++row) {
+        samples.time.push_back(100 + row * 0.1);
+        samples.current.resize(samples.current.size() + deviceCount, 1000);
+        if (row < 5000) samples.current[row * deviceCount] = -1;
+        if (row == 7001) samples.current[row * deviceCount + 1] = 5000;
+    }
+    std::vector<DeviceId> ids(deviceCount);
+    std::iota(ids.begin(), ids.end(), 0);
+    source->addLog(ids, samples);
+    return subjectOf(source);
+}
+
+TEST(MemoryFigure, DrawsASpikeOfOneSample) {
+    const Drawn drawn(memoryFigure(spikedRun(2)));
+    EXPECT_THAT(drawn.text(), HasSubstr("on device 1"));
+    const QRect area = drawn.scene.zoomArea.toRect();
+    std::vector<int> coloured;
+    for (int x = area.left(); x < area.right(); ++x) {
+        if (drawn.image.pixelColor(x, area.top() + area.height() / 4).saturation() > 60) coloured.push_back(x);
+    }
+    ASSERT_FALSE(coloured.empty());
+    EXPECT_THAT(coloured, ::testing::Each(::testing::DoubleNear(area.left() + area.width() * 0.698, 5)));
+}
+
+TEST(MemoryFigure, ReadsOutUnknownAsUnknown) {
+    const Drawn drawn(memoryFigure(spikedRun(2)));
+    const QRectF area = drawn.scene.zoomArea;
+    EXPECT_THAT(drawn.tooltipAt({area.left() + area.width() / 4, area.center().y()}),
+                AllOf(HasSubstr("device 0: unknown"), HasSubstr("device 1: 1000 B")));
+}
+
+TEST(MemoryFigure, ShowsExactSamplesWhenZoomedIn) {
+    const Subject subject = spikedRun(40);
+    const Times times = std::pair(799.6, 800.6);
+    const Drawn drawn(memoryExhibit(subject, {}, times).figure, {900, 600}, {viewportOf(timeSpanOf(subject), times)});
+    const QRectF area = drawn.scene.zoomArea;
+    const auto readOut = [&](double across) {
+        return drawn.tooltipAt({area.left() + across * area.width(), area.bottom() - 10});
+    };
+    EXPECT_THAT(readOut(0.52), HasSubstr("highest 4.88 KiB"));
+    EXPECT_THAT(readOut(0.42), HasSubstr("highest 1000 B"));
+    EXPECT_THAT(readOut(0.62), HasSubstr("highest 1000 B"));
+}
+
+TEST(ValuesFigure, GivesTheExactValueAndItsOwnerOrSaysThatItWasNotRecorded) {
+    Array weight = array("w", {2, 4}, onMesh(mesh({{"a", 2}}), {{"a"}}));
+    weight.values.emplace_back();
+    const auto source = std::make_shared<MemorySource>(devices(2));
+    source->addValues<float>(
+        weight, [](DeviceId, int32_t, const auto& index) { return index[1] == 3 ? NAN : 0.25F * index[1]; }, {1});
+    const Drawn drawn(valuesExhibit(subjectOf(source, {weight}), 0).figure);
+    const QRectF area = drawn.scene.zoomArea;
+    const auto at = [&](double row, double column) {
+        return drawn.tooltipAt(area.topLeft() +
+                               QPointF((column + 0.5) * area.width() / 4, (row + 0.5) * area.height() / 2));
+    };
+    EXPECT_THAT(at(1, 1), AllOf(HasSubstr("0.25\nat [1, 1]"), HasSubstr("Device 1")));
+    EXPECT_THAT(at(1, 3), ::testing::StartsWith("nan"));
+    EXPECT_THAT(at(0, 0), Not(::testing::StartsWith("0")));
+    EXPECT_THAT(drawn.labels(), Contains("not recorded"));
+}
+
+TEST(Squarify, CutsABoxInProportion) {
+    const std::vector<double> sizes{50, 20, 12, 9, 5, 3, 1};
+    const auto parts = squarify({0, 0, 200, 50}, sizes);
+    for (size_t n = 0; n < sizes.size(); ++n) {
+        EXPECT_NEAR(parts[n].width() * parts[n].height(), 100 * sizes[n], 1e-6);
+        for (size_t other = 0; other < n; ++other)
+            EXPECT_FALSE(parts[n].adjusted(0.01, 0.01, -0.01, -0.01).intersects(parts[other]));
+    }
+}
+
+}  // namespace
+}  // namespace shardscope::test

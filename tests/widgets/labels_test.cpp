@@ -1,0 +1,50 @@
+#include "app/drawing/view_flags.h"
+#include "tests/support/builders.h"
+#include "tests/support/files.h"
+#include "tests/widgets/drawn.h"
+#include "widgets/figures/layout_figure.h"
+
+namespace shardscope::test {
+namespace {
+
+void expectLabelsApart(const FigurePtr& figure) {
+    for (const QSize size : {QSize(300, 200), QSize(467, 356), QSize(1120, 630)}) {
+        const Drawn drawn(figure, size);
+        const auto& labels = drawn.scene.labels;
+        ASSERT_FALSE(labels.empty());
+        for (size_t n = 0; n < labels.size(); ++n) {
+            const QRectF box = labels[n].box.adjusted(0.3, 0.3, -0.3, -0.3);
+            ASSERT_TRUE(QRectF(drawn.image.rect()).contains(box))
+                << labels[n].text << " is cut off at " << size.width();
+            for (size_t other = 0; other < n; ++other) {
+                ASSERT_FALSE(box.intersects(labels[other].box))
+                    << labels[n].text << " overlaps " << labels[other].text << " at " << size.width();
+            }
+        }
+    }
+}
+
+TEST(Labels, NeverOverlapInAnyLayout) {
+    Random random(11);
+    for (int round = 0; round < 60; ++round) {
+        SCOPED_TRACE(round);
+        Shape shape = randomShape(random, between(random, 0, 5));
+        const ShardingPtr sharding =
+            round % 2 ? randomMeshSharding(random, shape.size()) : randomBoxSharding(random, shape);
+        if (round % 4 == 1 && !shape.empty()) shape[0] *= 128'000;
+        expectLabelsApart(layoutFigure(inventory({array("some/long/path/to/a/kernel", shape, sharding)}), 0));
+    }
+}
+
+TEST(Labels, NeverOverlapInAnyView) {
+    for (const char* view : {"layout", "devices", "memory", "arrays", "holdings", "findings", "treemap", "roles",
+                             "outlier", "growth", "optimizer", "values", "plan", "diff"}) {
+        SCOPED_TRACE(view);
+        expectLabelsApart(cli::makeView({{dataPath("jax_training.h5")}}, {view}).exhibit.figure);
+    }
+    expectLabelsApart(cli::makeView({{dataPath("tf_dtensor.h5")}}, {"devices"}).exhibit.figure);
+    expectLabelsApart(cli::makeView({{dataPath("memory_gaps.h5")}}, {"memory"}).exhibit.figure);
+}
+
+}  // namespace
+}  // namespace shardscope::test

@@ -1,0 +1,2 @@
+add_subdirectory(driver)
+shardscope_tests(window shardscope_window_driver shardscope_resources)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QTemporaryDir>
+
+#include "app/gui/main_window.h"
+
+namespace shardscope::test {
+
+/// The real window, worked as a user would, for tests and for the benchmark.
+class Driver {
+public:
+    Driver();
+
+    MainWindow& window() { return *window_; }
+    Session& session() { return window_->session(); }
+    const Selection& selection() { return session().selection(); }
+    /// Closes the window and opens a new one with the same settings.
+    void restart();
+
+    /// Runs the event loop until nothing is left to do. Throws if that does not come.
+    void settle();
+    void waitFor(const std::function<bool()>& condition);
+
+    /// These do not settle. Without a target, it falls on the window itself.
+    void drop(const QMimeData& payload, QWidget* target = nullptr);
+    void dropPaths(const std::vector<std::string>& paths, QWidget* target = nullptr);
+    void open(const std::string& path);
+
+    /// Brings the panel with this title into view.
+    Panel& show(const QString& title);
+    Panel& panel(const QString& title);
+    /// By its accessible name, or a button by its text.
+    template <typename Widget>
+    Widget& find(const QString& name) {
+        for (Widget* widget : window_->findChildren<Widget*>()) {
+            if (widget->accessibleName() == name || widget->property("text") == name) return *widget;
+        }
+        throw std::runtime_error("the window has no " + name.toStdString());
+    }
+    void type(const QString& field, const QString& text);
+    void trigger(const QString& menuItem);
+
+    /// All the words of a panel's figure.
+    std::string figureText(const QString& title);
+    QPoint placeOf(const QString& title, DeviceId device);
+    void click(QWidget& widget, QPoint point);
+    static void hover(QWidget& widget, QPoint point);
+    static void turnWheel(QWidget& widget, QPoint point, int notches);
+    /// With the left button.
+    static void dragBetween(QWidget& widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+
+private:
+    QTemporaryDir folder_;
+    QSettings settings_;
+    std::unique_ptr<MainWindow> window_;
+};
+
+}  // namespace shardscope::test
