@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/core/utf8.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
@@ -53,17 +54,18 @@ bool isNumeric(const Table& table, size_t column) {
 std::string printable(std::string_view text) {
     std::string shown;
     shown.reserve(text.size());
-    for (const char c : text) {
-        const auto code = static_cast<unsigned char>(c);
-        if (code < 0x20 || code == 0x7F) {
+    while (!text.empty()) {
+        const auto code = static_cast<unsigned char>(text.front());
+        const size_t length = code < 0x80 ? 1 : utf8Length(text);
+        if (code < 0x20 || code == 0x7F || length == 0) {
             shown += fmt::format("\\x{:02x}", code);
-        } else if (code >= 0x80 && code < 0xA0 && shown.ends_with('\xC2')) {
+        } else if (code == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {
             // U+0080 to U+009F, which some terminals also obey.
-            shown.pop_back();
-            shown += fmt::format("\\u{:04x}", code);
+            shown += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
         } else {
-            shown += c;
+            shown += text.substr(0, length);
         }
+        text.remove_prefix(std::max<size_t>(length, 1));
     }
     return shown;
 }

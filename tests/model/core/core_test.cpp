@@ -119,6 +119,7 @@ TEST(Table, AlignsTextLeftAndNumbersRight) {
 TEST(Table, KeepsControlCharactersFromTheTerminal) {
     EXPECT_EQ(printable("a\x1b[2J\nb"), "a\\x1b[2J\\x0ab");
     EXPECT_EQ(printable("a\u009b2J\u00a0é"), "a\\u009b2J\u00a0é");
+    EXPECT_EQ(printable("\x9b[2J\xc2"), "\\x9b[2J\\xc2");
     EXPECT_EQ(plainText({{"step\x1b"}}), "step\\x1b\n");
 }
 
