@@ -98,6 +98,14 @@ TEST(Findings, AHealthyRunHasNone) {
     EXPECT_EQ(findings.worst(), std::nullopt);
 }
 
+TEST(Findings, UnevenShardsAreToldApartHoweverNearTheirSizes) {
+    const auto messageFor = [](int64_t size) {
+        return judge(*inventory({array("a", {size}, onMesh(mesh({{"x", 2}}), {{"x"}}))})).ranked.at(0).message;
+    };
+    EXPECT_THAT(messageFor(5), HasSubstr("shards of 8 B to 12 B"));
+    EXPECT_THAT(messageFor(mib + 1), HasSubstr("shards of about 2 MiB that differ by 4 B"));
+}
+
 TEST(Findings, AGapIsNotHiddenByAnOverlapNorJudgedWithoutAllProcesses) {
     const InventoryPtr flawed = inventory({array("a", {4, 4}, boxes({{0, {{0, 2}, {0, 4}}}, {1, {{1, 3}, {0, 4}}}}))});
     const Findings findings = judge(*flawed);

@@ -98,6 +98,23 @@ TEST_F(Pack, KeepsEachLogAndItsDroppedRows) {
     EXPECT_THAT(pack(*run, inputs / "run/all.h5"), ::testing::Contains(HasSubstr("move it out of the run's folder")));
 }
 
+TEST_F(Pack, ReadsLogsOnlyThroughTheReaderThatContainsDamage) {
+    struct CrashesOnColumns : Reader {
+        Contents contents(const std::string& path, const ReadOptions& options, const Job& job) override {
+            return real->contents(path, options, job);
+        }
+        Capture capture(const Location& location, const Bindings& bindings, const Job& job) override {
+            return real->capture(location, bindings, job);
+        }
+        std::vector<std::string> members(const Location& location, const Job& /*job*/) override {
+            fail("{}: reading it crashed", location.member);
+        }
+        ReaderPtr real = directReader();
+    };
+    const SourcePtr run = openSource({runOf({"memory_gaps.h5"})}, std::make_shared<CrashesOnColumns>());
+    EXPECT_THAT([&] { pack(*run, target); }, failsWith("/memory: reading it crashed"));
+}
+
 TEST_F(Pack, KeepsWhatOneProcessCannotWrite) {
     const auto partialOn = [](std::vector<DeviceId> ids) {
         const auto size = std::ssize(ids) / 2;
