@@ -24,11 +24,8 @@ template <typename T>
 T namedOption(const std::vector<std::pair<std::string, T>>& options, const std::string& wanted, std::string_view flag) {
     std::vector<std::string> names;
     for (const auto& [name, value] : options) {
-        if (wanted.empty() || lowered(name) == lowered(wanted)) return value;
+        if (wanted.empty() || (" " + lowered(name)).ends_with(" " + lowered(wanted))) return value;
         names.push_back(name);
-    }
-    for (const auto& [name, value] : options) {
-        if (lowered(name).find(lowered(wanted)) != std::string::npos) return value;
     }
     fail("{}: '{}' is none of: {}", flag, wanted, fmt::join(names, "; "));
 }
@@ -240,7 +237,7 @@ std::vector<Flag> ViewFlags::flags() {
         {"--color",
          "layout: device, host, a mesh axis, bytes or a statistic. devices: array-bytes, in-use, peak, headroom",
          &color},
-        {"--arrange", "devices: host, coordinates or a mesh's name", &arrange},
+        {"--arrange", "devices: host, coordinates, mesh, or 2, 3 … for further meshes", &arrange},
         {"--axes", "layout, values: the axes that run down and across, such as 0,2", &axes},
         {"--slice", "values: an index for every axis, of which the two displayed are ignored", &slice},
         {"--replicas", "values: how far the replicas lie apart", &replicas},

@@ -54,7 +54,7 @@ MainWindow::MainWindow(QSettings& settings)
     column->addWidget(banner_);
     column->addWidget(pages_, 1);
     setCentralWidget(column->parentWidget());
-    if (!workspace_->restoreState(settings.value("docks").toByteArray())) workspace_->resetDocks();
+    workspace_->restoreDocks(settings.value("docks").toByteArray());
 
     warningsButton_ = toolButton({}, "What could not be read", [this] { showWarnings(); });
     statusBar()->addPermanentWidget(new ProgressDisplay(session_.activity()));

@@ -115,7 +115,7 @@ TEST(MemoryFigure, DrawsASpikeOfOneSample) {
     const Drawn drawn(memoryFigure(spikedRun(2)));
     EXPECT_THAT(drawn.text(), HasSubstr("on device 1"));
     const QRect area = drawn.scene.zoomArea.toRect();
-    std::vector<int> coloured;
+    std::vector<double> coloured;
     for (int x = area.left(); x < area.right(); ++x) {
         if (drawn.image.pixelColor(x, area.top() + area.height() / 4).saturation() > 60) coloured.push_back(x);
     }

@@ -182,7 +182,7 @@ TEST_F(TrainingRun, AFailedExportSaysWhy) {
 TEST_F(TrainingRun, EverythingThatTakesTheFocusHasANameAndFitsASmallScreen) {
     for (const Panel* panel : user.window().workspace().panels()) {
         user.show(panel->windowTitle());
-        for (const QWidget* widget : panel->findChildren<QWidget*>()) {
+        for (const QWidget* widget : panel->parentWidget()->findChildren<QWidget*>()) {
             if (!widget->isVisible() || !(widget->focusPolicy() & Qt::TabFocus) || widget->focusProxy()) continue;
             EXPECT_TRUE(!widget->accessibleName().isEmpty() || qobject_cast<const QAbstractButton*>(widget))
                 << widget->metaObject()->className();

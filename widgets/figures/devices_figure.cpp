@@ -147,7 +147,8 @@ private:
 
     void drawCells(Canvas& canvas, const GroupFlow& flow) const {
         const double side = flow.cellSize().width();
-        const double inset = side > 60 ? 2 : side > 16 ? 1 : side > 4 ? 0.5 : 0;
+        // Gaps of less than a pixel between groups would come out as a pattern, so tiny cells close them.
+        const double inset = side > 60 ? 2 : side > 16 ? 1 : side > 4 ? 0.5 : -0.2 * side;
         std::vector<Patch> patches;
         std::vector<size_t> inView;
         patches.reserve(cells_.size());
@@ -217,10 +218,10 @@ private:
 std::vector<std::pair<std::string, Arrangement>> arrangementsOf(const Inventory& inventory) {
     std::vector<std::pair<std::string, Arrangement>> arrangements{{"host", {}}};
     for (size_t mesh = 0; mesh < inventory.meshes().size(); ++mesh) {
-        arrangements.push_back({mesh == 0 ? "mesh" : fmt::format("mesh{}", mesh + 1), {Arrangement::By::Mesh, mesh}});
+        arrangements.push_back({mesh == 0 ? "mesh" : fmt::format("mesh {}", mesh + 1), {Arrangement::By::Mesh, mesh}});
     }
     if (std::ranges::any_of(inventory.devices(), [](const Device& device) { return !device.coords.empty(); })) {
-        arrangements.push_back({"coords", {Arrangement::By::Coordinates}});
+        arrangements.push_back({"coordinates", {Arrangement::By::Coordinates}});
     }
     return arrangements;
 }

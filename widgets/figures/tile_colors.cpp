@@ -171,14 +171,15 @@ TileColoring automaticColoring(const DeviceTable& devices, const Sharding& shard
 
 std::vector<std::pair<std::string, TileColoring>> coloringsOf(const Inventory& inventory, size_t array) {
     std::vector<std::pair<std::string, TileColoring>> colorings{
-        {"auto", {}}, {"device", {By::Device}}, {"host", {By::Host}}, {"bytes", {By::Bytes}}};
+        {"automatic colours", {}}, {"by device", {By::Device}}, {"by host", {By::Host}}, {"by bytes", {By::Bytes}}};
     const Sharding* sharding = inventory.arrays()[array].sharding.get();
     const Mesh* mesh = sharding && sharding->onMesh() ? sharding->onMesh()->mesh.get() : nullptr;
     for (int axis = 0; mesh && axis < std::ssize(mesh->axisNames); ++axis) {
-        colorings.push_back({"mesh:" + mesh->axisNames[axis], {By::MeshAxis, axis}});
+        colorings.push_back({"by mesh axis " + mesh->axisNames[axis], {By::MeshAxis, axis}});
     }
     if (inventory.stats(array).empty()) return colorings;
-    for (const Statistic& statistic : statistics) colorings.push_back({statistic.name, {statistic.by}});
+    for (const Statistic& statistic : statistics)
+        colorings.push_back({"by " + std::string(statistic.name), {statistic.by}});
     return colorings;
 }
 

@@ -111,7 +111,7 @@ private:
             const double shorter = std::min(boxes[n].width(), boxes[n].height());
             const double inset = shorter > 24 ? 1 : shorter > 4 ? 0.5 : 0;
             Tiling::Tile tile{boxes[n].adjusted(inset, inset, -inset, -inset), &node, depth,
-                              !node.children.empty() && shorter > 8};
+                              !node.children.empty() && shorter > 26};
             tile.hasHeader = tile.isOpen && tile.box.width() > 64 && tile.box.height() > 3.2 * branchHeaderHeight;
             tiling.tiles.push_back(tile);
             if (tile.isOpen)

@@ -25,7 +25,7 @@ private:
 
     ArraysModel model_;
     QTreeView* tree_ = new QTreeView;
-    QLineEdit* filter_ = textField("Filter arrays", "Filter by path, type, spec or role");
+    QLineEdit* filter_ = textField("Filter arrays", "Filter by path, type or spec");
     QLabel* remark_ = plainLabel();
     bool isRevealing_ = false;
 };

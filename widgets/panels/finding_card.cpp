@@ -42,7 +42,8 @@ void FindingCard::paint(QPainter* painter, const QStyleOptionViewItem& option, c
     painter->fillRect(room.left() - 9, room.top(), 3, room.height(),
                       severityColors.at(index.data(severityRole).toInt()));
     painter->setPen(theme.mutedInk);
-    painter->drawText(room, Qt::AlignRight, index.data(costRole).toString());
+    if (room.width() > 17 * option.fontMetrics.height())
+        painter->drawText(room, Qt::AlignRight, index.data(costRole).toString());
     painter->setPen(theme.ink);
     painter->drawText(room.adjusted(0, option.fontMetrics.height() + 2, 0, 0), cardWrapping, index.data().toString());
     QFont bold = option.font;

@@ -40,6 +40,8 @@ Destination destinationOf(const Occurrence& occurrence) {
 
 FindingsPanel::FindingsPanel(Session& session) : Panel(session, "Findings", Aspect::Findings) {
     summary_->setWordWrap(false);
+    summary_->setTextInteractionFlags(Qt::NoTextInteraction);
+    summary_->setProperty("tone", "muted");
     addControl(summary_, 1);
     addControl(menuButton("Thresholds", "Set what counts as a finding", thresholdsMenu(session, this)));
     addAbove(unjudged_);

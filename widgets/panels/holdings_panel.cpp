@@ -27,11 +27,9 @@ std::shared_ptr<const Rows> holdingRows(const Inventory& inventory, DeviceId dev
 
 HoldingsPanel::HoldingsPanel(Session& session)
     : Panel(session, "Holdings", Aspect::Inventory | Aspect::Device | Aspect::Array) {
-    title_->setStyleSheet("font-weight: 600");
-    title_->setWordWrap(false);
-    addControl(title_, 1);
     addControl(toolButton("Explain", "Show what this device's memory is made of",
                           [this] { emit session_.sentTo(Destination::Explanation); }));
+    addAbove(title_);
     addAbove(facts_);
     addList(list_, false);
     connect(list_, &RowsView::rowChosen, this, [this](size_t row) {
@@ -53,11 +51,11 @@ void HoldingsPanel::refresh(Aspects changed) {
     work([this, inventory, device = *device, isChosen](const Job&) {
         return [=, this, rows = holdingRows(*inventory, device), made = holdingsExhibit(inventory, device)] {
             const size_t index = inventory->devices().indexOf(device).value();
-            title_->setText(
-                shown(fmt::format("Device {} holds {}", device, bytesText(inventory->deviceBytes()[index]))));
+            title_->setText(shown(fmt::format("Device {}{} holds {}", device, isChosen ? "" : ", the fullest,",
+                                              bytesText(inventory->deviceBytes()[index]))));
             const Device& details = inventory->devices()[index];
             std::vector<std::string> facts = deviceFacts(details);
-            facts.insert(facts.begin(), {isChosen ? "" : "the fullest", details.name, details.host});
+            facts.insert(facts.begin(), {details.name, details.host});
             std::erase(facts, "");
             setRemark(*facts_, fmt::format("{}", fmt::join(facts, " · ")));
             list_->setRows(rows_ = rows);

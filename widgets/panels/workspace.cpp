@@ -43,11 +43,6 @@ Workspace::Workspace(Session& session) {
     resetDocks();
 
     connect(&session, &Session::sentTo, this, &Workspace::go);
-    connect(&session, &Session::changed, this, [this, &session](Aspects aspects) {
-        if (!(aspects & Aspect::Findings)) return;
-        const size_t count = session.findings() ? session.findings()->ranked.size() : 0;
-        dock("Findings")->setWindowTitle(count > 0 ? QString("Findings (%1)").arg(count) : "Findings");
-    });
 }
 
 void Workspace::addDock(Panel* panel) {
@@ -55,6 +50,7 @@ void Workspace::addDock(Panel* panel) {
     holder->setObjectName(panel->objectName() + " dock");
     holder->setAcceptDrops(true);
     holder->setWidget(panels_.emplace_back(panel));
+    holder->setTitleBarWidget(panel->titleBar([holder] { holder->close(); }));
 }
 
 QDockWidget* Workspace::dock(const QString& name) const {
@@ -71,31 +67,51 @@ void Workspace::resetDocks() {
     addDockWidget(Qt::RightDockWidgetArea, dock("Devices"));
     addDockWidget(Qt::RightDockWidgetArea, dock("Holdings"));
     addDockWidget(Qt::BottomDockWidgetArea, dock("Memory"));
-    for (QDockWidget* one : findChildren<QDockWidget*>()) one->setVisible(!isScratchOnly_);
-    const QSize room = window()->size();
-    resizeDocks({dock("Arrays"), dock("Devices")}, {room.width() * 31 / 100, room.width() * 24 / 100}, Qt::Horizontal);
-    resizeDocks({dock("Arrays"), dock("Findings")}, {room.height() * 55 / 100, room.height() * 35 / 100}, Qt::Vertical);
-    resizeDocks({dock("Devices"), dock("Holdings")}, {room.height() * 34 / 100, room.height() * 26 / 100},
-                Qt::Vertical);
-    resizeDocks({dock("Memory")}, {room.height() * 30 / 100}, Qt::Vertical);
+    for (QDockWidget* one : findChildren<QDockWidget*>()) one->show();
+    lacksSizes_ = true;
+    sizeDocks();
+}
+
+void Workspace::sizeDocks() {
+    if (!isVisible() || isScratchOnly_ || !std::exchange(lacksSizes_, false)) return;
+    layout()->activate();
+    const auto across = [this](int percent) { return width() * percent / 100; };
+    const auto down = [this](int percent) { return height() * percent / 100; };
+    resizeDocks({dock("Arrays"), dock("Devices")}, {across(30), across(25)}, Qt::Horizontal);
+    resizeDocks({dock("Memory")}, {down(33)}, Qt::Vertical);
+    resizeDocks({dock("Arrays"), dock("Findings")}, {down(54), down(46)}, Qt::Vertical);
+    resizeDocks({dock("Devices"), dock("Holdings")}, {down(37), down(30)}, Qt::Vertical);
+}
+
+void Workspace::showEvent(QShowEvent* /*event*/) {
+    QMetaObject::invokeMethod(this, &Workspace::sizeDocks, Qt::QueuedConnection);
+}
+
+QByteArray Workspace::dockState() {
+    setScratchOnly(false);
+    return lacksSizes_ ? QByteArray() : saveState();
+}
+
+void Workspace::restoreDocks(const QByteArray& state) {
+    lacksSizes_ = !restoreState(state);
 }
 
 void Workspace::setScratchOnly(bool isScratchOnly) {
     if (std::exchange(isScratchOnly_, isScratchOnly) == isScratchOnly) return;
     tabs_->tabBar()->setHidden(isScratchOnly);
-    if (isScratchOnly) {
-        hiddenDocks_ = saveState();
-        for (QDockWidget* one : findChildren<QDockWidget*>()) one->hide();
-        reveal(panel<ScratchPanel>());
-    } else {
-        restoreState(hiddenDocks_);
-        reveal(panel<LayoutPanel>());
+    for (QDockWidget* one : std::exchange(hiddenDocks_, {})) one->show();
+    for (QDockWidget* one : findChildren<QDockWidget*>()) {
+        if (isScratchOnly && !one->isHidden()) hiddenDocks_.emplace_back(one)->hide();
     }
+    tabs_->setCurrentIndex(isScratchOnly ? tabs_->indexOf(&panel<ScratchPanel>()) : 0);
+    sizeDocks();
 }
 
 Panel& Workspace::activePanel() const {
     for (QWidget* widget = QApplication::focusWidget(); widget; widget = widget->parentWidget()) {
-        if (auto* panel = qobject_cast<Panel*>(widget); panel && !panel->view().isHidden()) return *panel;
+        const auto* holder = qobject_cast<QDockWidget*>(widget);
+        auto* panel = holder ? static_cast<Panel*>(holder->widget()) : nullptr;
+        if (panel && !panel->view().isHidden()) return *panel;
     }
     return *static_cast<Panel*>(tabs_->currentWidget());
 }

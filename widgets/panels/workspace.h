@@ -25,18 +25,24 @@ public:
     void resetDocks();
     /// With nothing open, only the scratch pad has anything to show.
     void setScratchOnly(bool isScratchOnly);
-    /// The docks as the user left them.
-    QByteArray dockState() const { return isScratchOnly_ ? hiddenDocks_ : saveState(); }
+    /// The docks as the user left them; empty while they have no sizes yet.
+    QByteArray dockState();
+    void restoreDocks(const QByteArray& state);
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
     void addDock(Panel* panel);
     QDockWidget* dock(const QString& name) const;
+    void sizeDocks();
     void go(Destination destination);
 
     std::vector<Panel*> panels_;
     QTabWidget* tabs_ = new QTabWidget;
     bool isScratchOnly_ = false;
-    QByteArray hiddenDocks_;
+    bool lacksSizes_ = true;
+    std::vector<QDockWidget*> hiddenDocks_;
 };
 
 }  // namespace shardscope

@@ -3,6 +3,8 @@
 #include <QApplication>
 #include <QToolTip>
 
+#include "widgets/theme/type.h"
+
 namespace shardscope {
 namespace {
 
@@ -33,8 +35,16 @@ constexpr auto styleSheet = R"(
     QTabBar::tab:hover { color: @ink; }
     QTabBar::tab:selected { color: @ink; border-bottom-color: @accent; }
     QTabBar::tab:selected:focus { background: @hover; }
-    QDockWidget { color: @muted; }
-    QDockWidget::title { background: @panel; padding: 5px 8px 2px; }
+    QTreeView::item { padding: 2px 0; }
+    QScrollBar { background: @paper; border: none; }
+    QScrollBar:vertical { width: 11px; }
+    QScrollBar:horizontal { height: 11px; }
+    QScrollBar::handle { background: @grip; border-radius: 3px; margin: 2px; min-width: 24px; min-height: 24px; }
+    QScrollBar::handle:vertical { min-width: 0; }
+    QScrollBar::handle:horizontal { min-height: 0; }
+    QScrollBar::handle:hover { background: @muted; }
+    QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+    QScrollBar::add-page, QScrollBar::sub-page { background: none; }
     QHeaderView::section { background: @paper; color: @muted; padding: 3px 4px; border: none; border-bottom: 1px solid @rule; }
     QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }
     QToolButton:hover, QToolButton:checked { background: @hover; }
@@ -44,6 +54,7 @@ constexpr auto styleSheet = R"(
     QLineEdit[frame="true"], QPlainTextEdit { background: @paper; border: 1px solid @rule; border-radius: 4px; padding: 2px 3px; }
     QLineEdit[frame="true"]:focus, QPlainTextEdit:focus { border-color: @accent; }
     QToolTip { background: @paper; color: @ink; border: 1px solid @muted; padding: 4px; }
+    QLabel[tone="title"] { font-weight: 600; padding-right: 2px; }
     QLabel[tone="muted"] { color: @muted; }
     QLabel[tone="fault"] { color: @danger; }
     #banner { background: @hover; }
@@ -62,12 +73,16 @@ void applyTheme(const Theme& theme) {
                                                      {"@muted", theme.mutedInk},
                                                      {"@accent", theme.accent},
                                                      {"@danger", theme.danger},
+                                                     {"@grip", blend(theme.rule, theme.mutedInk, 0.3)},
                                                      {"@hover", blend(theme.panel, theme.accent, 0.14)},
                                                      {"@alarm", blend(theme.panel, theme.danger, 0.18)}};
     for (const auto& [name, color] : colors) sheet.replace(name, color.name());
     // Widgets under a style sheet keep the palette that they were polished with, so the sheet goes first and comes back
     // last.
     qApp->setStyleSheet({});
+    QFont font = QApplication::font();
+    font.setFamily(shown(fontFamily));
+    QApplication::setFont(font);
     QApplication::setPalette(paletteOf(theme));
     QToolTip::setPalette(paletteOf(theme));
     qApp->setStyleSheet(sheet);

@@ -18,14 +18,14 @@ Panel::Panel(Session& session, const QString& title, Aspects interest)
     setFocusProxy(view_);
     buildMenu();
 
-    controls_->setContentsMargins(6, 4, 2, 4);
+    controls_->setContentsMargins(8, 3, 2, 3);
     controls_->setSpacing(4);
     controls_->addStretch();
     controls_->addWidget(
         menuButton("Export", "Export or copy this view. A figure can also be dragged out by its title.", menu_));
     column_->setContentsMargins({});
     column_->setSpacing(0);
-    column_->addLayout(controls_);
+    column_->addWidget(controls_->parentWidget());
     column_->addWidget(view_, 1);
 
     connect(view_, &FigureView::pointedAt, &session, &Session::point);
@@ -43,6 +43,17 @@ Panel::Panel(Session& session, const QString& title, Aspects interest)
         changed_ |= aspects;
         refreshSoon();
     });
+}
+
+QWidget* Panel::titleBar(const std::function<void()>& close) {
+    auto* title = new QLabel(windowTitle());
+    title->setProperty("tone", "title");
+    controls_->insertWidget(0, title);
+    QToolButton* closer = toolButton("×", "Close. The View menu brings it back.", close);
+    closer->setAccessibleName("Close " + windowTitle());
+    controls_->addWidget(closer);
+    column_->removeWidget(controls_->parentWidget());
+    return controls_->parentWidget();
 }
 
 void Panel::buildMenu() {
@@ -108,7 +119,7 @@ void Panel::addChoice(Choice* choice) {
 }
 
 void Panel::addAbove(QWidget* widget) {
-    widget->setContentsMargins(8, 0, 8, 5);
+    widget->setContentsMargins(8, 0, 8, 4);
     column_->insertWidget(column_->count() - 1, widget);
 }
 

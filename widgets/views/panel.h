@@ -27,6 +27,9 @@ public:
     /// Whether it shows the session as it is now.
     bool isSettled() const { return !(isStale_ && isVisible()) && !presenting_.isRunning(); }
 
+    /// Gives up the row of controls, with the title and a button to close added, to be the title bar of a dock.
+    QWidget* titleBar(const std::function<void()>& close);
+
 signals:
     void requested(shardscope::Panel::Request request);
 
@@ -82,7 +85,7 @@ private:
     Exhibit exhibit_;
     FigureView* view_ = new FigureView;
     QVBoxLayout* column_ = new QVBoxLayout(this);
-    QHBoxLayout* controls_ = new QHBoxLayout;
+    QHBoxLayout* controls_ = new QHBoxLayout(new QWidget);
 };
 
 }  // namespace shardscope

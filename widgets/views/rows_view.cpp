@@ -121,7 +121,7 @@ void RowsView::fitColumns() {
         setColumnWidth(column, std::clamp(sizeHintForColumn(column) + 10, header()->sectionSizeHint(column), 260));
         spare -= columnWidth(column);
     }
-    setColumnWidth(0, std::max(spare, 150));
+    setColumnWidth(0, std::max(spare, header()->count() > 2 ? 150 : 60));
 }
 
 void RowsView::resizeEvent(QResizeEvent* event) {

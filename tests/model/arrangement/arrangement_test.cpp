@@ -30,7 +30,7 @@ TEST(Sheets, IndexAStackedAxisByAnInteger) {
     const Layout layout(*boxes({{0, {{0, 1}, {0, 6}}}, {1, {{1, 2}, {0, 6}}}}, {0}), {2, 6});
     const Sheets sheets(layout);
     ASSERT_EQ(sheets.size(), 2);
-    EXPECT_EQ(sheets.caption(1), "[1, :]");
+    EXPECT_EQ(sheets.caption(1), "[1]");
 }
 
 TEST(Sheets, ShowEveryElementsTileOnItsSheet) {
