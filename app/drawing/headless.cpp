@@ -19,11 +19,11 @@ void startHeadless() {
     static std::array<char*, 2> argv{name.data(), nullptr};
     // It lasts as long as the process: taking it down only costs time.
     // Its remarks on the missing desktop, such as an unset XDG_RUNTIME_DIR, are no concern of the user's.
-    const auto handler = qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
-        if (type == QtFatalMsg) std::fputs(qPrintable(message + "\n"), stderr);
+    qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
+        if (type == QtFatalMsg || type == QtCriticalMsg) std::fputs(qPrintable(message + "\n"), stderr);
     });
     new QApplication(argc, argv.data());
-    qInstallMessageHandler(handler);
+
     // Finding the fonts is slow too, and callers read their files meanwhile.
     textWidth("0", Type::Body);
 }

@@ -174,7 +174,11 @@ private:
     Exhibit values() {
         using Kind = ValueChoice::Kind;
         const Kind kind = flags_.replicas ? Kind::Spread : flags_.device >= 0 ? Kind::OneDevice : Kind::Assembled;
-        return valuesExhibit(subject_, array(), {axes(), parseNumbers(flags_.slice, "--slice"), {kind, flags_.device}});
+        ValuesOptions options{axes(), parseNumbers(flags_.slice, "--slice"), {kind, flags_.device}};
+        result_.look.viewport = options.viewport = readableViewport(inventory()->arrays()[array()], options);
+        if (options.viewport != QRectF(0, 0, 1, 1))
+            warn({"the slice has more values than the limit for one view, so only its corner is drawn"});
+        return valuesExhibit(subject_, array(), options);
     }
 
     Exhibit lookup() {

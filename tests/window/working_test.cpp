@@ -88,7 +88,7 @@ TEST_F(TrainingRun, EachPlantedMistakeIsOneClickAway) {
     EXPECT_THAT(user.figureText("Layout"), AllOf(HasSubstr("params/embedding"), HasSubstr("×8")));
     clickFinding("opt_state/0/nu/layer_1/up");
     EXPECT_THAT(user.figureText("Optimizer"), AllOf(HasSubstr("params/layer_1/up"), HasSubstr("×8")));
-    clickFinding("times the median");
+    clickFinding("more than the median");
     EXPECT_EQ(user.selection().device, 4);
     EXPECT_THAT(user.figureText("Explain"), HasSubstr("eval_outputs"));
 }

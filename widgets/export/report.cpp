@@ -57,8 +57,8 @@ std::string extremeText(const Subject& subject, Measure measure) {
         return measure == Measure::Headroom ? "unknown: no memory limit was recorded" : "not recorded";
     const DeviceTable& devices = subject.inventory->devices();
     const auto signedText = [](int64_t bytes) { return bytes < 0 ? bytesChangeText(bytes) : bytesText(bytes); };
-    return fmt::format("{} on {}; the median is {}", signedText(figures.bytes[*figures.fullest].value_or(0)),
-                       deviceTitle(devices, devices[*figures.fullest].id), signedText(figures.median));
+    return fmt::format("{} on device {}; the median is {}", signedText(figures.bytes[*figures.fullest].value_or(0)),
+                       devices[*figures.fullest].id, signedText(figures.median));
 }
 
 Report::Section summarySection(const Subject& subject, const Findings& findings) {
@@ -140,7 +140,7 @@ void addLayoutSections(Report& report, const InventoryPtr& inventory, const Job&
         section.table = sharersTable(*inventory, groups[n]);
         try {
             section.figure = layoutFigure(inventory, largest);
-            section.figureHeight = inventory->arrays()[largest].shape.size() < 2 ? 190 : 290;
+            section.figureHeight = inventory->arrays()[largest].shape.size() < 2 ? 170 : 225;
         } catch (const Error& error) {
             section.text = fmt::format("{} is not drawn: {}. ", inventory->arrays()[largest].path, error.what());
         }

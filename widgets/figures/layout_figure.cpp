@@ -19,6 +19,17 @@ struct Flaw {
     bool isGap = true;
 };
 
+/// Where a tile's label can go when another tile lies over it.
+QRectF largestPartOutside(const QRectF& box, const QRectF& cover) {
+    if (!box.intersects(cover)) return box;
+    const QRectF hidden = box & cover;
+    const std::array parts{QRectF(box.topLeft(), QPointF(hidden.left(), box.bottom())),
+                           QRectF(QPointF(hidden.right(), box.top()), box.bottomRight()),
+                           QRectF(box.topLeft(), QPointF(box.right(), hidden.top())),
+                           QRectF(QPointF(box.left(), hidden.bottom()), box.bottomRight())};
+    return std::ranges::max(parts, {}, [](const QRectF& part) { return part.width() * part.height(); });
+}
+
 class LayoutFigure : public Figure {
 public:
     LayoutFigure(InventoryPtr inventory, size_t row, const LayoutOptions& options)
@@ -143,7 +154,12 @@ private:
         patches.insert(patches.end(), alarms.begin(), alarms.end());
         canvas.patches(grid.area(), patches);
         if (roomy.size() > mostLabelledCells) return;
-        for (const auto& [box, tile] : roomy) labelTile(canvas, box, tile);
+        for (size_t n = 0; n < roomy.size(); ++n) {
+            QRectF box = roomy[n].first;
+            for (size_t later = n + 1; !flaws_.empty() && later < roomy.size(); ++later)
+                box = largestPartOutside(box, roomy[later].first);
+            labelTile(canvas, box, roomy[n].second);
+        }
     }
 
     void drawHolderStrip(Canvas& canvas, QRectF& box, size_t tile) const {

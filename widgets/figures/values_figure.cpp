@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "model/core/error.h"
+#include "model/core/limits.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/values/element.h"
@@ -236,6 +236,18 @@ Table elementsTable(const HeatMap& map, const Dtype& dtype) {
 
 AxisChoice lastTwoAxes(size_t rank) {
     return {rank > 1 ? std::optional(rank - 2) : std::nullopt, rank > 0 ? std::optional(rank - 1) : std::nullopt};
+}
+
+QRectF readableViewport(const Array& array, const ValuesOptions& options) {
+    constexpr int64_t cornerSide = 2048;
+    if (array.values.empty() || !array.hasShape || elementCount(array.shape) == 0) return options.viewport;
+    const HeatMapQuery query = queryFor(array, options);
+    if (volume(query.region) <= limits::viewedValues) return options.viewport;
+    const auto share = [&](std::optional<size_t> axis) {
+        return axis ? static_cast<double>(cornerSide) / static_cast<double>(array.shape[*axis]) : 1;
+    };
+    return {options.viewport.topLeft(),
+            options.viewport.size().boundedTo({share(query.columnAxis), share(query.rowAxis)})};
 }
 
 Exhibit valuesExhibit(const Subject& subject, size_t array, const ValuesOptions& options, const Job& job) {

@@ -15,6 +15,9 @@ struct ValuesOptions {
 };
 AxisChoice lastTwoAxes(size_t rank);
 
+/// The viewport of these options or, where that has more elements than can be read, a corner of it.
+QRectF readableViewport(const Array& array, const ValuesOptions& options);
+
 /// A heat map of one slice under its shard borders. An array with statistics alone gets its layout coloured by them.
 Exhibit valuesExhibit(const Subject& subject, size_t array, const ValuesOptions& options = {}, const Job& job = {});
 

@@ -36,8 +36,9 @@ void ValuesPanel::refresh(Aspects changed) {
     const AxisChoice axes = axes_->choice().value_or(lastTwoAxes(array.shape.size()));
     axes_->showDefault(axes);
     const DeviceId first = array.sharding && !array.sharding->devices().empty() ? array.sharding->devices().front() : 0;
-    const ValuesOptions options{
+    ValuesOptions options{
         axes, offerSlice(array, axes), {kind, session_.selection().device.value_or(first)}, view().look().viewport};
+    view().setViewport(options.viewport = readableViewport(array, options));
     present([subject = session_.subject(), row, options](const Job& job) {
         return valuesExhibit(subject, *row, options, job);
     });
