@@ -64,7 +64,10 @@ def compare_with_reading(program: Path, folder: Path, runs: int) -> None:
         ("boxes.h5", "layout"),
         ("captures.h5", "check"),
     ]:
-        lines: list[Line] = [[program, *jobs[job], folder / name], [sys.executable, HERE / "baseline.py", folder / name]]
+        lines: list[Line] = [
+            [program, *jobs[job], folder / name],
+            [sys.executable, HERE / "baseline.py", folder / name],
+        ]
         tenth = name.replace(".h5", "_tenth.h5")
         if tenth != name and tenth in inputs.INPUTS:
             lines.append([program, *jobs[job], folder / tenth])

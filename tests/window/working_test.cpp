@@ -166,8 +166,9 @@ TEST_F(TrainingRun, ExportsWhateverTheWindowsSizeAndTheme) {
     const QImage image(QString::fromStdString(folder / "figure.png"));
     EXPECT_EQ(image.size(), QSize(1280, 800));
     EXPECT_EQ(image.pixelColor(0, 0), Theme::light().paper);
-    EXPECT_EQ(image, renderPicture(*user.panel("Layout").exhibit().figure, {.size = {640, 400}, .scale = 2})
-                         .convertToFormat(image.format()));
+    const QByteArray direct =
+        encodePicture(*user.panel("Layout").exhibit().figure, PictureFormat::Png, {.size = {640, 400}, .scale = 2});
+    EXPECT_TRUE(readFile(folder / "figure.png") == direct.toStdString());
     user.trigger("Copy figure");
     EXPECT_FALSE(QApplication::clipboard()->image().isNull());
 }
@@ -177,6 +178,21 @@ TEST_F(TrainingRun, AFailedExportSaysWhy) {
     answerDialogs(folder / "figure.jpeg");
     user.trigger("Export figure…");
     EXPECT_THAT(user.window().banner().text().toStdString(), HasSubstr("must end in .png"));
+}
+
+TEST_F(TrainingRun, TabGoesThroughThePanelsInReadingOrder) {
+    user.find<QLineEdit>("Filter arrays").setFocus();
+    std::vector<std::string> names;
+    for (int n = 0; n < 40; ++n) {
+        QTest::keyClick(QApplication::focusWidget(), Qt::Key_Tab);
+        names.push_back(QApplication::focusWidget()->accessibleName().toStdString());
+    }
+    auto next = names.begin();
+    for (const char* name : {"Arrays", "Thresholds", "Findings", "Views", "Layout figure", "Devices figure",
+                             "Arrays on the device", "Memory figure"}) {
+        next = std::find(next, names.end(), name);
+        ASSERT_NE(next, names.end()) << name << " in " << ::testing::PrintToString(names);
+    }
 }
 
 TEST_F(TrainingRun, EverythingThatTakesTheFocusHasANameAndFitsASmallScreen) {

@@ -91,6 +91,8 @@ class Figure {
 public:
     virtual ~Figure() = default;
     virtual void draw(Canvas& canvas, const QRectF& bounds) const = 0;
+    /// Whether draw() depends on what is selected. Otherwise the selection is only marked over it.
+    virtual bool drawsSelection() const { return false; }
 };
 using FigurePtr = std::shared_ptr<const Figure>;
 

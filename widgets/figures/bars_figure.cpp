@@ -46,7 +46,9 @@ public:
                 if (!index) continue;
                 const QRectF slot =
                     QRectF(QPointF(across(*index), area.top()), QPointF(across(*index + 1), area.bottom())) & area;
-                if (!slot.isEmpty()) marks.boxes.push_back(slot);
+                // Round the device's label, since an outline above the axis would pass for a bar.
+                if (!slot.isEmpty())
+                    marks.boxes.emplace_back(slot.left(), area.bottom() + 3, slot.width(), tickRowHeight - 3);
             }
         });
     }

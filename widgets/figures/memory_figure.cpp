@@ -82,6 +82,8 @@ public:
         });
     }
 
+    bool drawsSelection() const override { return true; }
+
 private:
     const DeviceTable& devices() const { return *subject_.snapshot().devices; }
 

@@ -1,5 +1,7 @@
 #include "widgets/panels/arrays_model.h"
 
+#include <fmt/format.h>
+
 #include "model/core/wording.h"
 #include "widgets/figures/captions.h"
 #include "widgets/theme/type.h"
@@ -11,7 +13,7 @@ namespace {
 using Column = ArrayOutline::Column;
 
 constexpr std::array<std::pair<const char*, const char*>, 7> arrayColumns{{
-    {"path", "Numbered siblings that are alike fold into one row"},
+    {"path", "Numbered siblings that are alike fold into one row, with their count and their sums"},
     {"shape", "Sorts by the number of elements"},
     {"dtype", "The type of an element"},
     {"spec", "The mesh axes that split each axis"},
@@ -55,7 +57,8 @@ std::string ArraysModel::textOf(const ArrayOutline::Node& node, Column column) c
     const Array* array = node.array >= 0 ? &outline_->inventory().arrays()[node.array] : nullptr;
     switch (column) {
         case Column::Name:
-            return array && isFlat() ? array->path : node.name;
+            if (array && isFlat()) return array->path;
+            return array && node.arrays > 1 ? fmt::format("{}  ({})", node.name, node.arrays) : node.name;
         case Column::Shape:
             return array ? array->shapeLabel() : "";
         case Column::Dtype:
@@ -69,7 +72,7 @@ std::string ArraysModel::textOf(const ArrayOutline::Node& node, Column column) c
             return node.perDevice < 0 ? "?" : (node.perDeviceIsExact ? "" : "≤ ") + bytesText(node.perDevice);
         case Column::Copies:
             if (array && node.copies < 0) return "?";
-            return node.copies > 1 ? (array ? "×" : "≤ ×") + countText(node.copies) : "";
+            return array && node.copies > 1 ? "×" + countText(node.copies) : "";
     }
     return {};
 }

@@ -74,11 +74,10 @@ void ArraysPanel::showOutline(OutlinePtr outline) {
 void ArraysPanel::fitColumns() {
     int leading = 0;
     for (int column = 1; column < model_.columnCount(); ++column) {
-        tree_->resizeColumnToContents(column);
-        tree_->setColumnWidth(column, std::min(tree_->columnWidth(column), 150));
+        tree_->setColumnWidth(column, snugWidth(*tree_, column, 150));
         if (tree_->header()->visualIndex(column) <= 3 || width() > 620) leading += tree_->columnWidth(column);
     }
-    tree_->setColumnWidth(0, std::max(170, width() - 16 - leading));
+    tree_->setColumnWidth(0, std::max(150, width() - 16 - leading));
 }
 
 void ArraysPanel::resizeEvent(QResizeEvent* /*event*/) {

@@ -15,7 +15,7 @@ void DevicesPanel::refresh(Aspects changed) {
     const Subject& subject = session_.subject();
     const auto arrangements = arrangementsOf(*subject.inventory);
     arrangement_->setOptions(namesOf(arrangements));
-    measure_->setOptions({"array bytes", "memory in use", "peak", "headroom"},
+    measure_->setOptions({"arrays", "in use", "peak", "headroom"},
                          static_cast<int>(subject.inventory->arrays().empty() ? Measure::Peak : Measure::ArrayBytes));
     const DevicesOptions options{arrangements.at(arrangement_->currentIndex()).second,
                                  static_cast<Measure>(measure_->currentIndex()), session_.selection().moment};

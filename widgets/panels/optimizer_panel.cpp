@@ -6,6 +6,7 @@
 #include "model/sharding/description.h"
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/explanations.h"
+#include "widgets/views/controls.h"
 
 namespace shardscope {
 
@@ -72,6 +73,10 @@ struct OptimizerPanel::Outline {
 };
 
 OptimizerPanel::OptimizerPanel(Session& session) : Panel(session, "Optimizer", Aspect::Inventory | Aspect::Array) {
+    addControl(toolButton("Bytes per device", "Show how much optimizer state each device holds", [this] {
+        list_->showRow(std::nullopt);
+        if (outline_) showRow(outline_->arrays.size());
+    }));
     addList(list_, true);
     connect(list_, &RowsView::rowChosen, this, [this](size_t row) {
         showRow(row);

@@ -45,7 +45,8 @@ PlanForm::PlanForm() {
     rules_->setTabChangesFocus(true);
     rules_->setUndoRedoEnabled(false);
     rules_->setFixedHeight(2 * fontMetrics().lineSpacing() + 18);
-    limit_->setMaximumWidth(90);
+    limit_->setMaximumWidth(100);
+    limit_->setToolTip("Each device's memory, such as 80 GiB");
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setVerticalSpacing(4);

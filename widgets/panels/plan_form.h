@@ -42,7 +42,7 @@ private:
     void showTexts(const Texts& texts);
 
     QLineEdit* mesh_ = textField("Mesh", "data=4, model=2");
-    QLineEdit* limit_ = textField("Memory limit", "80 GiB");
+    QLineEdit* limit_ = textField("Memory limit", "as recorded");
     QLineEdit* spec_ = textField("Spec of the selected array", {});
     QPlainTextEdit* rules_ = new QPlainTextEdit;
     QUndoStack history_;

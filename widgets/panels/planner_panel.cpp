@@ -79,8 +79,10 @@ void PlannerPanel::refresh(Aspects changed) {
             made = {plannedDevicesFigure(recorded, *prediction),
                     [=] { return plannedDevicesTable(*recorded, *prediction); }};
         }
-        const std::string verdict =
-            fmt::format("{} {}", verdictText(*recorded, *prediction), fmt::join(prediction->warnings, " "));
+        std::vector<std::string> remarks = prediction->warnings;
+        // The figure of the devices says it itself.
+        if (wanted != PlanResult::Devices) remarks.insert(remarks.begin(), verdictText(*recorded, *prediction));
+        const std::string verdict = fmt::format("{}", fmt::join(remarks, " "));
         return [this, prediction, made, verdict] {
             prediction_ = prediction;
             setRemark(*verdict_, verdict, !prediction->overLimit.empty());

@@ -1,6 +1,7 @@
 #include "widgets/panels/workspace.h"
 
 #include <QApplication>
+#include <QSplitter>
 #include <QTabBar>
 
 #include "widgets/panels/arrays_panel.h"
@@ -18,6 +19,23 @@
 #include "widgets/panels/values_panel.h"
 
 namespace shardscope {
+
+namespace {
+
+/// Puts whatever takes the focus in `widget` after `last` in the tab order, as it is laid out.
+void chainFocus(QWidget* widget, QWidget*& last) {
+    if (!widget) return;
+    if ((widget->focusPolicy() & Qt::TabFocus) != 0) {
+        if (last) QWidget::setTabOrder(last, widget);
+        last = widget;
+    } else if (const auto* splitter = qobject_cast<QSplitter*>(widget)) {
+        for (int n = 0; n < splitter->count(); ++n) chainFocus(splitter->widget(n), last);
+    } else if (const QLayout* layout = widget->layout()) {
+        for (int n = 0; n < layout->count(); ++n) chainFocus(layout->itemAt(n)->widget(), last);
+    }
+}
+
+}  // namespace
 
 Workspace::Workspace(Session& session) {
     setWindowFlags(Qt::Widget);
@@ -41,6 +59,13 @@ Workspace::Workspace(Session& session) {
     addDock(new HoldingsPanel(session));
     addDock(new MemoryPanel(session));
     resetDocks();
+    QWidget* last = nullptr;
+    for (Panel* panel : panels_) {
+        const QDockWidget* holder = dock(panel->objectName());
+        if (holder) chainFocus(holder->titleBarWidget(), last);
+        if (panel == tabs_->widget(0)) chainFocus(tabs_->tabBar(), last);
+        chainFocus(panel, last);
+    }
 
     connect(&session, &Session::sentTo, this, &Workspace::go);
 }

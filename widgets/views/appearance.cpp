@@ -35,7 +35,12 @@ constexpr auto styleSheet = R"(
     QTabBar::tab:hover { color: @ink; }
     QTabBar::tab:selected { color: @ink; border-bottom-color: @accent; }
     QTabBar::tab:selected:focus { background: @hover; }
-    QTreeView::item { padding: 2px 0; }
+    QTreeView::item { padding: 2px 3px; }
+    QAbstractScrollArea::corner { background: @paper; border: none; }
+    QCheckBox::indicator:unchecked { width: 12px; height: 12px; background: @paper; border: 1px solid @grip; }
+    QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+    #suggestions { background: @paper; border: 1px solid @muted; }
+    #suggestions::item { padding: 3px; }
     QScrollBar { background: @paper; border: none; }
     QScrollBar:vertical { width: 11px; }
     QScrollBar:horizontal { height: 11px; }
@@ -45,7 +50,7 @@ constexpr auto styleSheet = R"(
     QScrollBar::handle:hover { background: @muted; }
     QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
     QScrollBar::add-page, QScrollBar::sub-page { background: none; }
-    QHeaderView::section { background: @paper; color: @muted; padding: 3px 4px; border: none; border-bottom: 1px solid @rule; }
+    QHeaderView::section { background: @paper; color: @muted; padding: 3px 6px; border: none; border-bottom: 1px solid @rule; }
     QToolButton { border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }
     QToolButton:hover, QToolButton:checked { background: @hover; }
     QToolButton:focus { border-color: @accent; }

@@ -37,7 +37,9 @@ void FigureView::setViewport(const QRectF& viewport) {
 }
 
 void FigureView::setSelected(const Focus& focus) {
-    if (std::exchange(look_.selected, focus) != focus) redrawSoon();
+    if (std::exchange(look_.selected, focus) == focus) return;
+    isStale_ |= figure_ && figure_->drawsSelection();
+    update();
 }
 
 void FigureView::setPointed(const Focus& focus) {
@@ -58,7 +60,7 @@ const Scene& FigureView::scene() {
     picture_.fill(theme.paper);
     Canvas canvas(picture_, theme, look_);
     if (figure_) figure_->draw(canvas, rect());
-    canvas.highlight(canvas.scene().marksOf(look_.selected), theme.ink);
+
     scene_ = std::move(canvas.scene());
     isStale_ = false;
     QStringList words;
@@ -74,6 +76,7 @@ void FigureView::paintEvent(QPaintEvent* /*event*/) {
     const Theme& theme = themeOf(*this);
     Canvas canvas(*this, theme);
     canvas.painter().drawImage(0, 0, picture_);
+    canvas.highlight(scene_.marksOf(look_.selected), theme.ink);
     canvas.highlight(marks, theme.accent);
     if (drag_ == Drag::Stretch) canvas.fill(stretchBox(), translucent(theme.accent, 0.2));
     if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) canvas.outline(rect(), theme.accent);

@@ -15,6 +15,7 @@ JumpBox::JumpBox(Session& session) : session_(session), completer_(&suggestions_
     completer_.setWidget(this);
     completer_.setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     completer_.setMaxVisibleItems(14);
+    completer_.popup()->setObjectName("suggestions");
     completer_.popup()->setTextElideMode(Qt::ElideLeft);
     connect(this, &QLineEdit::textEdited, this, &JumpBox::suggest);
     connect(this, &QLineEdit::returnPressed, this,

@@ -50,7 +50,11 @@ public:
     }
 
     QVariant headerData(int column, Qt::Orientation /*orientation*/, int role) const override {
-        return role == Qt::DisplayRole && column < columnCount({}) ? shown(rows_->table.header[column]) : QVariant();
+        if (column >= columnCount({})) return {};
+        if (role == Qt::DisplayRole) return shown(rows_->table.header[column]);
+        if (role != Qt::TextAlignmentRole || rows_->table.rows.empty()) return {};
+        const bool isText = std::holds_alternative<std::string>(rows_->table.rows.back()[column]);
+        return ((isText ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter).toInt();
     }
 
     QVariant data(const QModelIndex& index, int role) const override {
@@ -118,7 +122,7 @@ void RowsView::setRows(std::shared_ptr<const Rows> rows) {
 void RowsView::fitColumns() {
     int spare = viewport()->width();
     for (int column = 1; column < header()->count(); ++column) {
-        setColumnWidth(column, std::clamp(sizeHintForColumn(column) + 10, header()->sectionSizeHint(column), 260));
+        setColumnWidth(column, snugWidth(*this, column, 260));
         spare -= columnWidth(column);
     }
     setColumnWidth(0, std::max(spare, header()->count() > 2 ? 150 : 60));

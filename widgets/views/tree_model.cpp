@@ -70,6 +70,13 @@ void setUpTree(QTreeView& tree, TreeModel& model, const QString& name) {
     tree.setSortingEnabled(true);
 }
 
+int snugWidth(const QTreeView& tree, int column, int most) {
+    const int heading =
+        tree.fontMetrics().horizontalAdvance(tree.model()->headerData(column, Qt::Horizontal).toString());
+    const int cells = static_cast<const QAbstractItemView&>(tree).sizeHintForColumn(column);
+    return std::min(std::max(heading + 16, cells + 4), most);
+}
+
 void expandWhatFits(QTreeView& tree) {
     int spareRows = 36 - tree.model()->rowCount();
     for (std::deque<QModelIndex> open{{}}; !open.empty() && spareRows > 0; open.pop_front()) {

@@ -45,6 +45,9 @@ private:
 /// Sets up a view for a TreeModel of any size.
 void setUpTree(QTreeView& tree, TreeModel& model, const QString& name);
 
+/// For the rows near those in view, without the room that a header keeps for its sort arrow.
+int snugWidth(const QTreeView& tree, int column, int most);
+
 /// Opens levels from the top for as long as they fit in about a screen.
 void expandWhatFits(QTreeView& tree);
 

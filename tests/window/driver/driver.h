@@ -33,7 +33,9 @@ public:
     template <typename Widget>
     Widget& find(const QString& name) {
         for (Widget* widget : window_->findChildren<Widget*>()) {
-            if (widget->accessibleName() == name || widget->property("text") == name) return *widget;
+            if (widget->accessibleName() == name ||
+                (widget->inherits("QAbstractButton") && widget->property("text") == name))
+                return *widget;
         }
         throw std::runtime_error("the window has no " + name.toStdString());
     }
