@@ -29,18 +29,6 @@ void findCellsOf(const CellGrid& grid, uint32_t device, std::vector<uint32_t>& c
     for (; held != grid.holdings().end() && held->device == device; ++held) cells.push_back(held->cell);
 }
 
-/// What the devices of one host hold.
-struct HostStock {
-    std::vector<uint32_t> cells;        ///< In order.
-    std::vector<uint32_t> firstHolder;  ///< Per cell, and one more.
-    std::vector<uint32_t> holders;
-
-    uint32_t sender(uint32_t cell, size_t bin) const {
-        const auto n = std::ranges::lower_bound(cells, cell) - cells.begin();
-        return holders[firstHolder[n] + bin % (firstHolder[n + 1] - firstHolder[n])];
-    }
-};
-
 uint32_t anySender(const CellGrid& source, uint32_t cell, size_t bin) {
     const auto holders = source.holders(cell);
     return holders[holders.size() == 1 ? 0 : bin % holders.size()];
@@ -61,6 +49,18 @@ std::vector<Shortfall> shortfalls(const CellGrid& source, const CellGrid& target
     });
     return lacking;
 }
+
+/// What the devices of one host hold.
+struct HostStock {
+    std::vector<uint32_t> cells;        ///< In order.
+    std::vector<uint32_t> firstHolder;  ///< Per cell, and one more.
+    std::vector<uint32_t> holders;
+
+    uint32_t sender(uint32_t cell, size_t bin) const {
+        const auto n = std::ranges::lower_bound(cells, cell) - cells.begin();
+        return holders[firstHolder[n] + bin % (firstHolder[n + 1] - firstHolder[n])];
+    }
+};
 
 struct Router::Supply {
     const CellGrid& source;
