@@ -7,16 +7,22 @@ namespace shardscope::cli {
 std::vector<Command> textCommands(const FigureOutput& figure) {
     return {
         // Looking
-        inspectCommand(), memoryCommand(),
+        inspectCommand(),
+        memoryCommand(),
 
         // Judging
-        checkCommand(), optimizerCommand(), lookupCommand(),
+        checkCommand(),
+        optimizerCommand(),
+        lookupCommand(),
 
         // Trying
-        layoutCommand(figure), planCommand(), diffCommand(),
+        layoutCommand(figure),
+        planCommand(),
+        diffCommand(),
 
         // Converting
-        packCommand(), functionsCommand(),
+        packCommand(),
+        functionsCommand(),
     };
 }
 

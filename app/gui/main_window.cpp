@@ -129,6 +129,8 @@ void MainWindow::showRun() {
     welcome_->setRecent(opener_.recent());
     pages_->setCurrentWidget(isOpen ? static_cast<QWidget*>(workspace_) : welcome_);
     banner_->hide();
+    // In a text field, the keys for copying and pasting would not reach the figures.
+    if (isOpen) workspace_->panel<LayoutPanel>().setFocus();
     if (!isOpen || !session_.hasReplacedOther()) return;
     banner_->inform(fmt::format("This took the place of {}.", session_.other()->snapshot().title), "Compare the two",
                     [this] { workspace_->reveal(workspace_->panel<ComparePanel>()); });

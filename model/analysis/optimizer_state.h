@@ -14,9 +14,9 @@ struct StateSlot {
 
 struct ParameterState {
     std::string path;
-    std::optional<size_t> array;   ///< Nothing where the capture lacks the parameter that a group names.
-    std::vector<StateSlot> states; ///< By name.
-    int64_t stateBytes = 0;        ///< Stored, over all devices; -1 if that of some slot is unknown.
+    std::optional<size_t> array;    ///< Nothing where the capture lacks the parameter that a group names.
+    std::vector<StateSlot> states;  ///< By name.
+    int64_t stateBytes = 0;         ///< Stored, over all devices; -1 if that of some slot is unknown.
 };
 
 struct Setting {

@@ -7,8 +7,8 @@
 namespace shardscope {
 
 enum class Spelling { PartitionSpec, NamedSharding, Hlo, Shardy, DTensor };
-inline constexpr std::array allSpellings{Spelling::PartitionSpec, Spelling::NamedSharding, Spelling::Hlo, Spelling::Shardy,
-                                  Spelling::DTensor};
+inline constexpr std::array allSpellings{Spelling::PartitionSpec, Spelling::NamedSharding, Spelling::Hlo,
+                                         Spelling::Shardy, Spelling::DTensor};
 
 /// For the command line and JSON: `spec`, `named`, `hlo`, `shardy`, `dtensor`.
 std::string_view spellingKey(Spelling spelling);

@@ -161,6 +161,7 @@ private:
         canvas.patches(flow.area(), patches);
         // Labels on only the cells whose ids are short would look like a pattern in the data.
         const bool idsFit = textWidth(std::to_string(devices().rows().back().id), Type::Small) + 5 <= side - 2 * inset;
+        const bool bytesFit = textWidth("0.00 MiB", Type::Small) + 6 <= side - 2 * inset;
         for (size_t n = 0; n < inView.size(); ++n) {
             const size_t index = inView[n];
             const QRectF box = patches[n].box & flow.area();
@@ -170,6 +171,7 @@ private:
             std::vector<std::string> details{figures_.bytes[index] ? signedBytesText(*figures_.bytes[index])
                                                                    : "unknown"};
             if (isCountedElsewhere(index)) details = {fmt::format("with {}", devices()[index].counter())};
+            if (!bytesFit) details.clear();
             if (side > 70) details.push_back(devices()[index].name);
             drawCellText(canvas, box, {std::to_string(devices()[index].id)}, details, ink);
         }

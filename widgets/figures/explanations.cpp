@@ -72,7 +72,7 @@ Exhibit surplusExhibit(Surpluses surpluses, const std::string& title, const std:
 
 FigurePtr noOptimizerFigure() {
     return messageFigure("No optimizer state",
-                         "Pass  optimizer=  to shardscope.save() or recorder.capture() to record it.");
+                         "Pass optimizer= to shardscope.save() or recorder.capture() to record it.");
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Exhibit attributionExhibit(const Subject& subject, DeviceId device, std::optiona
     Frame frame = attributionFrame(subject, attribution);
     if (subject.inventory->arrays().empty()) {
         return {messageFigure("No arrays were captured",
-                              "Call  recorder.capture(state)  to record what the memory is made of.")};
+                              "Call recorder.capture(state) to record what the memory is made of.")};
     }
     const auto table = [table = attributionTable(attribution)] { return table; };
     if (attribution.arrayBytes == 0 && attribution.unattributed <= 0)

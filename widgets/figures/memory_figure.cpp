@@ -390,8 +390,7 @@ TimeSpan timeSpanOf(const Subject& subject) {
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options, const Job& job) {
     const auto hasSamples = [](const auto& entry) { return entry.second.totals.peak >= 0; };
     if (std::ranges::none_of(subject.timeline->devices(), hasSamples)) {
-        return messageFigure("No memory samples",
-                             "Run the job inside  with shardscope.Recorder(folder):  to record memory over time.");
+        return messageFigure("No memory samples", "A shardscope.Recorder around the job records memory over time.");
     }
     return std::make_shared<MemoryFigure>(subject, options, job);
 }

@@ -261,7 +261,7 @@ Exhibit valuesExhibit(const Subject& subject, size_t array, const ValuesOptions&
     }
     if (row.values.empty()) {
         return {messageFigure("No values were recorded",
-                              "Pass  values=True  or  stats=True  to shardscope.save() or recorder.capture().", frame)};
+                              "Pass values=True or stats=True to shardscope.save() or recorder.capture().", frame)};
     }
     if (!row.hasShape || elementCount(row.shape) == 0) return {messageFigure("No elements", {}, frame)};
     const ValueReader reader(*subject.source, row, options.choice, job);

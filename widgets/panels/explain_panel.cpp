@@ -50,7 +50,7 @@ void ExplainPanel::presentGrowth(DeviceId device) {
     }
     since_->setOptions(titles);
     if (earlier.empty())
-        return say("No earlier capture", "Choose a later capture, or call  recorder.capture(state)  at several steps.");
+        return say("No earlier capture", "Choose a later capture, or call recorder.capture(state) at several steps.");
     present([subject, device, name = earlier.at(since_->currentIndex())](const Job& job) {
         return growthExhibit(*subject.inventory, *loadCapture(*subject.source, name, {}, job), device);
     });

@@ -39,12 +39,8 @@ Destination destinationOf(const Occurrence& occurrence) {
 }  // namespace
 
 FindingsPanel::FindingsPanel(Session& session) : Panel(session, "Findings", Aspect::Findings) {
-    summary_->setWordWrap(false);
-    summary_->setTextInteractionFlags(Qt::NoTextInteraction);
-    summary_->setProperty("tone", "muted");
-    addControl(summary_, 1);
     addControl(menuButton("Thresholds", "Set what counts as a finding", thresholdsMenu(session, this)));
-    addAbove(unjudged_);
+    addAbove(summary_);
     list_->setAccessibleName("Findings");
     list_->setFrameShape(QFrame::NoFrame);
     list_->setItemDelegate(new FindingCard(list_));
@@ -68,12 +64,13 @@ void FindingsPanel::refresh(Aspects changed) {
     list_->clear();
     findings_ = session_.findings();
     inventory_ = session_.subject().inventory;
-    summary_->setText(findings_ ? shown(findings_->summary()) : "Looking …");
+
     std::vector<std::string> remarks = findings_ ? findings_->unjudged : std::vector<std::string>();
     const size_t all = findings_ ? findings_->ranked.size() : 0;
     if (all > mostListedFindings)
         remarks.push_back(fmt::format("The first {} are listed; the CSV has all.", mostListedFindings));
-    setRemark(*unjudged_, fmt::format("{}", fmt::join(remarks, " ")));
+    remarks.insert(remarks.begin(), findings_ ? findings_->summary() + "." : "Looking …");
+    setRemark(*summary_, fmt::format("{}", fmt::join(remarks, " ")));
     for (size_t n = 0; n < std::min(all, mostListedFindings); ++n) {
         QListWidgetItem* item = FindingCard::itemFor(findings_->ranked[n]);
         list_->addItem(item);

@@ -19,7 +19,7 @@ private:
     void goTo(int finding);
 
     QLabel* summary_ = plainLabel();
-    QLabel* unjudged_ = plainLabel();
+
     QListWidget* list_ = new QListWidget;
     std::shared_ptr<const Findings> findings_;
     InventoryPtr inventory_;

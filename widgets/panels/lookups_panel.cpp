@@ -34,7 +34,7 @@ void LookupsPanel::refresh(Aspects changed) {
     if (changed || !chosen || (study_ && study_->bags.lookup.name != chosen->name)) study_ = nullptr;
     if (!chosen)
         return say("No lookups were recorded",
-                   "Call  recorder.lookup(name, table, indices, offsets)  to see which devices a batch reads.");
+                   "Call recorder.lookup(…) with a batch’s indices to see which devices it reads.");
     work([this, subject = session_.subject(), chosen = *chosen, known = study_, bag = bag_->value()](const Job& job) {
         const LookupStudyPtr study = known ? known : std::make_shared<const LookupStudy>(subject, chosen, job);
         const int lastBag = static_cast<int>(std::min<size_t>(study->bags.count(), INT_MAX)) - 1;

@@ -161,7 +161,7 @@ std::optional<size_t> Panel::arrayOrExcuse() {
     const auto array = session_.selectedArray();
     if (array) return array;
     if (session_.subject().inventory->arrays().empty()) {
-        say("No arrays were captured", "Call  recorder.capture(state)  or  shardscope.save(path, state)  in the job.");
+        say("No arrays were captured", "Call recorder.capture(state) or shardscope.save(path, state) in the job.");
     } else {
         say("Not in this capture", session_.selection().array);
     }

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QDeadlineTimer>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QTest>
 
@@ -80,7 +81,7 @@ void Driver::type(const QString& field, const QString& text) {
 }
 
 void Driver::trigger(const QString& menuItem) {
-    for (QAction* action : window_->findChildren<QAction*>()) {
+    for (QAction* action : window_->menuBar()->findChildren<QAction*>() + window_->findChildren<QAction*>()) {
         if (action->text().remove('&') != menuItem) continue;
         action->trigger();
         return settle();
