@@ -45,6 +45,11 @@ public:
     RequestedView make() && {
         const Make view =
             std::ranges::find(views(), flags_.view, [](const auto& entry) { return entry.first; })->second;
+        if (view != &ViewMaker::devices && view != &ViewMaker::memory && view != &ViewMaker::findings &&
+            inventory()->arrays().empty()) {
+            fail("{}: no arrays were captured, and the {} view is about arrays", subject_.snapshot().paths.front(),
+                 flags_.view);
+        }
         result_.exhibit = (this->*view)();
         return std::move(result_);
     }
@@ -76,9 +81,7 @@ private:
 
     size_t array() const {
         if (!flags_.array.empty()) return inventory()->require(flags_.array);
-        const auto leading = leadingArray(*inventory());
-        if (!leading) fail("{}: there is no array to draw", subject_.snapshot().paths.front());
-        return *leading;
+        return leadingArray(*inventory()).value_or(0);
     }
 
     DeviceId device() const {

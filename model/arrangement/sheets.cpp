@@ -64,7 +64,8 @@ AxisChoice Sheets::defaultAxes() const {
     for (size_t axis = cuts_.size(); axis-- > 0;) {
         if (!stacked_[axis]) candidates.push_back(axis);
     }
-    const auto splitEnd = std::ranges::stable_partition(candidates, [&](size_t axis) { return isSplit(axis); }).begin();
+    const auto splitEnd =
+        std::stable_partition(candidates.begin(), candidates.end(), [&](size_t axis) { return isSplit(axis); });
     std::stable_sort(splitEnd, candidates.end(), [&](size_t a, size_t b) { return cuts_[a].back() > cuts_[b].back(); });
     if (candidates.empty()) return {};
     if (candidates.size() == 1) return {.columns = candidates[0]};

@@ -98,12 +98,12 @@ private:
 
     void exchange(const std::string& file, const Job& job, const Step& ask, const Step& takeResult) {
         job.checkCancelled();
-        for (std::unique_ptr<Child> child = acquire();; child = start_()) {
+        std::unique_ptr<Child> child = acquire();
+        bool answered = false;
+        for (;; child = start_()) {
             try {
-                const bool answered = converse(child->channel(), file, job, ask, takeResult);
-                release(std::move(child));
-                if (!answered) throw Cancelled();
-                return;
+                answered = converse(child->channel(), file, job, ask, takeResult);
+                break;
             } catch (const Disconnected&) {
                 job.checkCancelled();
                 const int signal = child->stop();
@@ -112,6 +112,8 @@ private:
                 if (!child->used) fail("{}: it is damaged (reading it crashed)", file);
             }
         }
+        release(std::move(child));
+        if (!answered) throw Cancelled();
     }
 
     /// False if the child gave up when asked to. After a failure the child is not kept: the library that met a damaged

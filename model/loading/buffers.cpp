@@ -4,6 +4,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "model/core/equal_span.h"
 #include "model/core/error.h"
 #include "model/loading/parallel.h"
 #include "model/sharding/layout.h"
@@ -68,8 +69,7 @@ public:
 
     std::vector<Buffer> finish() && {
         const auto key = [](const Buffer& buffer) { return std::tie(buffer.device, buffer.box); };
-        std::ranges::stable_sort(buffers_, {}, key);
-        buffers_.erase(std::ranges::unique(buffers_, {}, key).begin(), buffers_.end());
+        sortAndKeepFirsts(buffers_, key);
         return std::move(buffers_);
     }
 

@@ -1,5 +1,6 @@
 #include "model/loading/capture_merger.h"
 
+#include "model/core/equal_span.h"
 #include "model/core/limits.h"
 #include "model/sharding/unite.h"
 
@@ -155,8 +156,7 @@ Capture CaptureMerger::finish() && {
         }
     }
     const auto key = [](const ShardStats& row) { return std::pair(row.array, row.device); };
-    std::ranges::stable_sort(merged_.stats, {}, key);
-    merged_.stats.erase(std::ranges::unique(merged_.stats, {}, key).begin(), merged_.stats.end());
+    sortAndKeepFirsts(merged_.stats, key);
     return std::move(merged_);
 }
 

@@ -9,7 +9,8 @@ constexpr bool isComplex = std::is_same_v<T, Complex>;
 template <typename T>
 bool isNotANumber(T number) {
     if constexpr (isComplex<T>) return std::isnan(number.real()) || std::isnan(number.imag());
-    return number != number;
+    if constexpr (std::is_floating_point_v<T>) return std::isnan(number);
+    return false;
 }
 
 /// Complex numbers are ordered by their real parts first, as in NumPy.

@@ -114,7 +114,10 @@ private:
 }  // namespace
 }  // namespace shardscope::test
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     shardscope::cli::setProgramReader(shardscope::startReading(argc, argv));
     for (const char* path : std::span(argv, argc).subspan(1)) shardscope::test::WindowBench().run(path);
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

@@ -22,6 +22,7 @@ struct WhatIfRun {
 WhatIfRun whatIf(std::vector<std::string> arguments, const cli::FigureOutput& figure = {}) {
     arguments.insert(arguments.begin(), "shardscope");
     std::vector<char*> argv;
+    argv.reserve(arguments.size());
     for (std::string& argument : arguments) argv.push_back(argument.data());
     ::testing::internal::CaptureStdout();
     ::testing::internal::CaptureStderr();

@@ -162,6 +162,7 @@ TEST(Report, SaysWhatATeamNeedsToKnow) {
 TEST(Report, StaysShortForManyArraysAndLayouts) {
     cli::startHeadless();
     std::vector<Array> arrays;
+    arrays.reserve(3000);
     for (int n = 0; n < 3000; ++n)
         arrays.push_back(array(fmt::format("{:x}/w", n), {n + 1}, onOneDevice(n % 200, {n + 1})));
     const auto source = std::make_shared<MemorySource>(devices(200));

@@ -102,6 +102,17 @@ TEST(Opening, EveryPanelShowsEveryKindOfSource) {
     }
 }
 
+TEST(Opening, ARunWithoutCapturesClaimsNothingAboutArrays) {
+    Driver user;
+    user.open(dataPath("memory_gaps.h5"));
+    ASSERT_TRUE(user.session().subject().inventory->arrays().empty());
+    for (const char* title : {"Layout", "Explain", "Planner"}) {
+        user.show(title);
+        EXPECT_THAT(user.figureText(title), HasSubstr("No arrays were captured"));
+    }
+    EXPECT_THAT(user.panel("Holdings").findChild<QLabel*>()->text().toStdString(), HasSubstr("not recorded"));
+}
+
 TEST(Following, TakesInNewFilesAndKeepsSelectionAndZoom) {
     const TemporaryFolder folder;
     const auto arrive = [&](const std::string& name) {

@@ -47,7 +47,7 @@ void addStats(std::vector<std::string>& lines, std::span<const ShardStats> stats
     for (const ShardStats& row : stats) {
         if (std::ranges::binary_search(holders, row.device)) rows.push_back(&row);
     }
-    std::ranges::stable_partition(rows, [](const ShardStats* row) { return row->nonfinite > 0; });
+    std::stable_partition(rows.begin(), rows.end(), [](const ShardStats* row) { return row->nonfinite > 0; });
     const auto isCopy = [&](const ShardStats* row) { return row->checksum && row->checksum == rows.front()->checksum; };
     const bool agree = rows.size() > 1 && std::ranges::all_of(rows, isCopy);
     for (size_t n = 0; n < std::min(rows.size(), agree ? 1 : mostListed); ++n) lines.push_back(statsText(*rows[n]));

@@ -55,7 +55,7 @@ FigurePtr comparisonFigure(const Comparison& comparison) {
     bars.series[0].values = bytesOn(*bars.devices, *comparison.before);
     bars.series[1].values = bytesOn(*bars.devices, *comparison.after);
     for (const DeviceChange& device : comparison.devices) growth.series[0].values.emplace_back(device.growth());
-    const FigurePtr perDevice =
+    FigurePtr perDevice =
         splitFigure(Qt::Vertical, {{barsFigure(std::move(bars)), 4}, {barsFigure(std::move(growth)), 3}});
     if (comparison.traffic.movedBytes == 0) return perDevice;
     return splitFigure(Qt::Horizontal, {{perDevice}, {trafficFigure(comparison.traffic, "Bytes that must move")}});

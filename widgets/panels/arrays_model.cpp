@@ -22,6 +22,11 @@ constexpr std::array<std::pair<const char*, const char*>, 7> arrayColumns{{
     {"copies", "How many devices hold the same shard"},
 }};
 
+std::string perDeviceText(const ArrayOutline::Node& node, const Array* array) {
+    if (array && !array->takesDeviceMemory()) return array->isOffloaded() ? "on host" : "alias";
+    return node.perDevice < 0 ? "?" : (node.perDeviceIsExact ? "" : "≤ ") + bytesText(node.perDevice);
+}
+
 }  // namespace
 
 void ArraysModel::show(OutlinePtr outline, const std::string& filter) {
@@ -68,8 +73,7 @@ std::string ArraysModel::textOf(const ArrayOutline::Node& node, Column column) c
         case Column::Bytes:
             return node.bytes < 0 ? "?" : bytesText(node.bytes);
         case Column::PerDevice:
-            if (array && !array->takesDeviceMemory()) return array->isOffloaded() ? "on host" : "alias";
-            return node.perDevice < 0 ? "?" : (node.perDeviceIsExact ? "" : "≤ ") + bytesText(node.perDevice);
+            return perDeviceText(node, array);
         case Column::Copies:
             if (array && node.copies < 0) return "?";
             return array && node.copies > 1 ? "×" + countText(node.copies) : "";

@@ -29,6 +29,7 @@ void ExplainPanel::refresh(Aspects changed) {
     const auto question = static_cast<Question>(question_->currentIndex());
     since_->setVisible(question == Question::Growth);
     up_->setVisible(question == Question::Contents && !branch_.empty());
+    if (lacksArrays()) return;
     const auto device = session_.deviceInHand();
     if (!device) return say("No devices");
     if (question == Question::Growth) return presentGrowth(*device);

@@ -51,8 +51,11 @@ void HoldingsPanel::refresh(Aspects changed) {
     work([this, inventory, device = *device, isChosen](const Job&) {
         return [=, this, rows = holdingRows(*inventory, device), made = holdingsExhibit(inventory, device)] {
             const size_t index = inventory->devices().indexOf(device).value();
-            title_->setText(shown(fmt::format("Device {}{} holds {}", device, isChosen ? "" : ", the fullest,",
-                                              bytesText(inventory->deviceBytes()[index]))));
+            const bool isKnown = inventory->unplacedArrays() < std::ssize(inventory->arrays());
+            title_->setText(shown(isKnown
+                                      ? fmt::format("Device {}{} holds {}", device, isChosen ? "" : ", the fullest,",
+                                                    bytesText(inventory->deviceBytes()[index]))
+                                      : fmt::format("What device {} holds was not recorded", device)));
             const Device& details = inventory->devices()[index];
             std::vector<std::string> facts = deviceFacts(details);
             facts.insert(facts.begin(), {details.name, details.host});

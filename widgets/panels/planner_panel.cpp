@@ -58,6 +58,7 @@ void PlannerPanel::refresh(Aspects changed) {
     const Array* array = session_.arrayInHand();
     form_->setArray(array ? array->path : "", array ? specText(array->sharding.get()) : "");
     prediction_ = nullptr;
+    if (lacksArrays()) return setRemark(*verdict_, {});
     Plan plan;
     try {
         plan = form_->plan();

@@ -13,7 +13,8 @@ Activity::~Activity() {
 }
 
 std::shared_ptr<Activity::Task> Activity::start(const QString& what, Work work, Failure failure) {
-    auto task = tasks_.emplace_back(std::make_shared<Task>(what));
+    auto task = tasks_.emplace_back(std::make_shared<Task>());
+    task->what = what;
     pool_.start([this, task, work = std::move(work), failure = std::move(failure)] {
         std::function<void()> then;
         try {

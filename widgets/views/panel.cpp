@@ -157,15 +157,16 @@ void Panel::showFailure(const std::string& message) {
     say("This cannot be shown", message);
 }
 
+bool Panel::lacksArrays() {
+    if (!session_.subject().inventory->arrays().empty()) return false;
+    say("No arrays were captured", "Call recorder.capture(state) or shardscope.save(path, state) in the job.");
+    return true;
+}
+
 std::optional<size_t> Panel::arrayOrExcuse() {
     const auto array = session_.selectedArray();
-    if (array) return array;
-    if (session_.subject().inventory->arrays().empty()) {
-        say("No arrays were captured", "Call recorder.capture(state) or shardscope.save(path, state) in the job.");
-    } else {
-        say("Not in this capture", session_.selection().array);
-    }
-    return std::nullopt;
+    if (!array && !lacksArrays()) say("Not in this capture", session_.selection().array);
+    return array;
 }
 
 }  // namespace shardscope

@@ -64,6 +64,8 @@ protected:
     /// In place of the exhibit.
     void say(std::string heading, std::string detail = {});
     virtual void showFailure(const std::string& message);
+    /// Says so if the capture has no arrays.
+    bool lacksArrays();
     /// The selected array's row, or else says why there is none.
     std::optional<size_t> arrayOrExcuse();
 

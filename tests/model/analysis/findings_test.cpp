@@ -188,7 +188,7 @@ TEST(Findings, ALongTailIsOneFindingThatLosesNothing) {
 }
 
 TEST(Findings, StateMismatchesOnlyWhereADeviceHoldsMoreOfIt) {
-    const auto judged = [](ShardingPtr ofParameter, ShardingPtr ofState, Shape stateShape = {512, 512},
+    const auto judged = [](ShardingPtr ofParameter, ShardingPtr ofState, const Shape& stateShape = {512, 512},
                            Role role = Role::Optimizer) {
         return judge(*inventory({parameter("w", {512, 512}, ofParameter),
                                  withRole(array("mu", stateShape, ofState, "float64"), role, 0)}),

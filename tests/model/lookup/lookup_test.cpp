@@ -11,7 +11,7 @@ namespace {
 using Index = std::vector<int64_t>;
 using Mode = Lookup::Mode;
 
-LookupInputs flat(Index indices, Index offsets) {
+LookupInputs flat(const Index& indices, Index offsets) {
     return {{std::ssize(indices)}, indices, offsets};
 }
 

@@ -138,6 +138,7 @@ TEST(Plan, FaultsNameThePartOfThePlan) {
 
 TEST(Plan, EqualSpecsShareOneSharding) {
     std::vector<Array> arrays;
+    arrays.reserve(20);
     for (int n = 0; n < 20; ++n)
         arrays.push_back(array(fmt::format("w{}", n), {8 + n}, onMesh(mesh({{"d", 2}}), {{"d"}})));
     const Prediction prediction = predict(*inventory(arrays), {.mesh = {{"d", 64}}, .rules = {{"1", "P('d')"}}});
