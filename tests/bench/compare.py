@@ -83,6 +83,7 @@ def compare_with_treescope(program: Path, folder: Path, runs: int, python: Path)
     page = folder / "treescope.html"
     rendering = float(subprocess.check_output([python, HERE / "treescope_page.py", page]))
     browser: Line = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    browser += ["--virtual-time-budget=2000"]  # or the picture is taken before the page has drawn
     browser += ["--window-size=1600,900", f"--screenshot={folder / 'treescope.png'}", page.as_uri()]
     ours, shot = in_turn([[program, "export", folder / "layout.h5", "-o", folder / "figure.png"], browser], runs)
     print_row("layout.h5: export --view layout", ours, rendering + shot.seconds, "against treescope and Chromium")

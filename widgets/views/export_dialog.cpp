@@ -31,6 +31,7 @@ QBrush chequers() {
 ExportDialog::ExportDialog(FigurePtr figure, Look look, QWidget* parent)
     : QDialog(parent), figure_(std::move(figure)), look_(std::move(look)) {
     setWindowTitle("Export figure");
+    form_->setSpacing(8);
     buildForm();
     preview_->setAccessibleName("Preview");
     preview_->setFixedSize(previewSize + QSize(2, 2));
