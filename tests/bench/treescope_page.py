@@ -21,7 +21,7 @@ def main() -> None:
     times = []
     for _ in range(5):
         start = time.perf_counter()
-        page = treescope.render_to_html(treescope.render_array_sharding(array), compressed=False)
+        page = treescope.render_array_sharding(array)._repr_html_()
         times.append(time.perf_counter() - start)
     Path(sys.argv[1]).write_text(page)
     print(sorted(times)[2])

@@ -1,7 +1,5 @@
 #include "widgets/panels/compare_panel.h"
 
-#include <fmt/format.h>
-
 #include "widgets/figures/what_if_figures.h"
 #include "widgets/theme/type.h"
 
@@ -23,7 +21,7 @@ struct ComparePanel::Result {
             sentences = fit.warnings;
             sentences.insert(sentences.begin(), {fitText(fit), trafficText(fit.traffic)});
         }
-        summary = fmt::format("{}", fmt::join(sentences, " "));
+        summary = paragraphOf(sentences);
         rows.table = table;
         rows.table.rows.emplace(rows.table.rows.begin(), table.header.size(), "")->front() = "All arrays";
     }

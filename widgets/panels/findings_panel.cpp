@@ -69,8 +69,8 @@ void FindingsPanel::refresh(Aspects changed) {
     const size_t all = findings_ ? findings_->ranked.size() : 0;
     if (all > mostListedFindings)
         remarks.push_back(fmt::format("The first {} are listed; the CSV has all.", mostListedFindings));
-    remarks.insert(remarks.begin(), findings_ ? findings_->summary() + "." : "Looking …");
-    setRemark(*summary_, fmt::format("{}", fmt::join(remarks, " ")));
+    remarks.insert(remarks.begin(), findings_ ? findings_->summary() : "Looking for mistakes");
+    setRemark(*summary_, paragraphOf(remarks));
     for (size_t n = 0; n < std::min(all, mostListedFindings); ++n) {
         QListWidgetItem* item = FindingCard::itemFor(findings_->ranked[n]);
         list_->addItem(item);

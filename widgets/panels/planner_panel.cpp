@@ -1,7 +1,5 @@
 #include "widgets/panels/planner_panel.h"
 
-#include <fmt/format.h>
-
 #include "model/core/error.h"
 #include "model/sharding/description.h"
 #include "widgets/figures/explanations.h"
@@ -81,9 +79,10 @@ void PlannerPanel::refresh(Aspects changed) {
                     [=] { return plannedDevicesTable(*recorded, *prediction); }};
         }
         std::vector<std::string> remarks = prediction->warnings;
+        if (remarks.size() > 2) remarks = {remarks.front(), "There are more warnings, which shardscope plan lists"};
         // The figure of the devices says it itself.
         if (wanted != PlanResult::Devices) remarks.insert(remarks.begin(), verdictText(*recorded, *prediction));
-        const std::string verdict = fmt::format("{}", fmt::join(remarks, " "));
+        const std::string verdict = paragraphOf(remarks);
         return [this, prediction, made, verdict] {
             prediction_ = prediction;
             setRemark(*verdict_, verdict, !prediction->overLimit.empty());

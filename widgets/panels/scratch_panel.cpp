@@ -54,7 +54,7 @@ void ScratchPanel::refresh(Aspects /*changed*/) {
             const InventoryPtr parsed = parseLayout(text);
             return [this, parsed, made = layoutExhibit(parsed, 0)] {
                 parsed_ = parsed;
-                setRemark(*remark_, fmt::format("{}", fmt::join(parsed->capture().warnings, " ")));
+                setRemark(*remark_, paragraphOf(parsed->capture().warnings));
                 view().setViewport({0, 0, 1, 1});
                 setExhibit(made);
             };

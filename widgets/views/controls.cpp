@@ -27,6 +27,13 @@ void setRemark(QLabel& label, std::string_view text, bool isFault) {
     label.setHidden(text.empty());
 }
 
+std::string paragraphOf(const std::vector<std::string>& messages) {
+    std::string text;
+    for (const std::string& message : messages)
+        text += (text.empty() ? "" : " ") + message + (message.ends_with('.') ? "" : ".");
+    return text;
+}
+
 QLineEdit* textField(const QString& name, const QString& placeholder) {
     auto* field = new QLineEdit;
     field->setAccessibleName(name);

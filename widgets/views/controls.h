@@ -15,6 +15,9 @@ QLabel* plainLabel(const QString& text = {});
 /// Shows a remark or a fault under some fields, and takes no room while there is none.
 void setRemark(QLabel& label, std::string_view text, bool isFault = false);
 
+/// Messages as one paragraph, each ended by a full stop.
+std::string paragraphOf(const std::vector<std::string>& messages);
+
 QLineEdit* textField(const QString& name, const QString& placeholder);
 
 /// Words to search for, without the odd blanks and invisible marks that pasting brings along.
