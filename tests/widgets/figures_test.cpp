@@ -6,6 +6,7 @@
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/squarify.h"
 #include "widgets/figures/values_figure.h"
+#include "widgets/figures/what_if_figures.h"
 
 namespace shardscope::test {
 namespace {
@@ -123,6 +124,15 @@ TEST(MemoryFigure, DrawsASpikeOfOneSample) {
     EXPECT_THAT(coloured, ::testing::Each(::testing::DoubleNear(area.left() + area.width() * 0.698, 5)));
 }
 
+TEST(MemoryFigure, MarksEventsAndSaysWhereFiguresAreSumsOfArrays) {
+    const auto source = std::make_shared<MemorySource>(devices(1));
+    source->addLog({0}, {{10, 20, 30}, {100, 200, 300}});
+    source->editSnapshot().logs[0].fromAllocator = false;
+    source->editSnapshot().events = {{15, Event::Kind::PeakReset}, {31, Event::Kind::OutOfMemory, 0}};
+    EXPECT_THAT(Drawn(memoryFigure(subjectOf(source))).text(),
+                AllOf(HasSubstr("peak reset"), HasSubstr("out of memory"), HasSubstr("not allocator counters")));
+}
+
 TEST(MemoryFigure, ReadsOutUnknownAsUnknown) {
     const Drawn drawn(memoryFigure(spikedRun(2)));
     const QRectF area = drawn.scene.zoomArea;
@@ -159,6 +169,18 @@ TEST(ValuesFigure, GivesTheExactValueAndItsOwnerOrSaysThatItWasNotRecorded) {
     EXPECT_THAT(at(1, 3), ::testing::StartsWith("nan"));
     EXPECT_THAT(at(0, 0), Not(::testing::StartsWith("0")));
     EXPECT_THAT(drawn.labels(), Contains("not recorded"));
+}
+
+TEST(FunctionFitFigure, DoesNotCallUnmatchedInputsAFit) {
+    const Capture function{.arrays = {array("args/0/bias", {4}, onOneDevice(0, {4}))},
+                           .function = Function{.deviceCount = 1}};
+    const auto textFor = [&](const char* path) {
+        const FunctionFit fit = fitFunction(inventory({array(path, {4}, onOneDevice(0, {4}))}),
+                                            std::make_shared<const Inventory>(function, devices(1)));
+        return Drawn(functionFitFigure(fit, std::nullopt)).text();
+    };
+    EXPECT_THAT(textFor("params/bias"), HasSubstr("Nothing has to move"));
+    EXPECT_THAT(textFor("params/scale"), AllOf(HasSubstr("cannot be judged"), Not(HasSubstr("Nothing has to move"))));
 }
 
 TEST(Squarify, CutsABoxInProportion) {

@@ -70,7 +70,13 @@ FigurePtr changeFigure(const Comparison& comparison, const ArrayChange& change, 
 }
 
 FigurePtr functionFitFigure(const FunctionFit& fit, std::optional<size_t> input) {
-    if (!input || !fit.inputs[*input].array) return trafficFigure(fit.traffic, "Bytes that a call would move");
+    if (!input || !fit.inputs[*input].array) {
+        const std::string title = "Bytes that a call would move";
+        if (fit.traffic.movedBytes > 0) return trafficFigure(fit.traffic, title);
+        const bool allFit =
+            std::ranges::all_of(fit.inputs, [](const InputMatch& match) { return match.fit == InputFit::Fits; });
+        return messageFigure(allFit ? "Nothing has to move" : "No movement is known", fitText(fit), Frame{title});
+    }
     const InputMatch& match = fit.inputs[*input];
     FigurePart wanted = layoutSide("Wanted", fit.function, match.input);
     if (match.wanted) {
