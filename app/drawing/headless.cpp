@@ -4,6 +4,17 @@
 
 #include "widgets/theme/type.h"
 
+#ifdef SHARDSCOPE_SANITIZED
+// Fontconfig links what it keeps by offsets, in which LeakSanitizer sees no pointers.
+extern "C" const char* __lsan_default_suppressions() {
+    return "leak:libfontconfig";
+}
+
+extern "C" const char* __lsan_default_options() {
+    return "print_suppressions=0";
+}
+#endif
+
 namespace shardscope::cli {
 
 void startHeadless() {

@@ -28,7 +28,7 @@ Finished runProgram(const std::string& program, const std::vector<std::string>& 
     for (const std::string& argument : arguments) words << QString::fromStdString(argument);
     QProcess process;
     process.setProcessChannelMode(QProcess::MergedChannels);
-    process.setEnvironment(environment + QStringList{"PATH=/usr/bin", "ASAN_OPTIONS=detect_leaks=0"});
+    process.setEnvironment(environment + QStringList{"PATH=/usr/bin"});
     process.start(QString::fromStdString(program), words);
     EXPECT_TRUE(process.waitForFinished(-1)) << program;
     return {process.exitCode(), process.readAll().toStdString()};
