@@ -28,11 +28,11 @@ void startHeadless() {
     static int argc = 1;
     static std::string name = "shardscope";
     static std::array<char*, 2> argv{name.data(), nullptr};
-    // It lasts as long as the process: taking it down only costs time.
-    // Its remarks on the missing desktop, such as an unset XDG_RUNTIME_DIR, are no concern of the user's.
+    // Qt's remarks on the missing desktop, such as an unset XDG_RUNTIME_DIR, are no concern of the user's.
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
         if (type == QtFatalMsg || type == QtCriticalMsg) std::fputs(qPrintable(message + "\n"), stderr);
     });
+    // It lasts as long as the process: taking it down only costs time.
     new QApplication(argc, argv.data());
 
     // Finding the fonts is slow too, and callers read their files meanwhile.

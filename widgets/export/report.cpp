@@ -56,9 +56,9 @@ std::string extremeText(const Subject& subject, Measure measure) {
     if (!figures.fullest)
         return measure == Measure::Headroom ? "unknown: no memory limit was recorded" : "not recorded";
     const DeviceTable& devices = subject.inventory->devices();
-    const auto signedText = [](int64_t bytes) { return bytes < 0 ? bytesChangeText(bytes) : bytesText(bytes); };
-    return fmt::format("{} on device {}; the median is {}", signedText(figures.bytes[*figures.fullest].value_or(0)),
-                       devices[*figures.fullest].id, signedText(figures.median));
+    return fmt::format("{} on device {}; the median is {}",
+                       signedBytesText(figures.bytes[*figures.fullest].value_or(0)), devices[*figures.fullest].id,
+                       signedBytesText(figures.median));
 }
 
 Report::Section summarySection(const Subject& subject, const Findings& findings) {
@@ -157,9 +157,8 @@ void addLayoutSections(Report& report, const InventoryPtr& inventory, const Job&
 
 Report composeReport(const Subject& subject, const Thresholds& thresholds, const Job& job) {
     const Inventory& inventory = *subject.inventory;
-    std::vector<std::string> facts{"Sharding and memory report", captureFact(inventory), subject.snapshot().producer};
-    std::erase(facts, "");
-    Report report{subject.snapshot().title, fmt::format("{}", fmt::join(facts, "  ·  "))};
+    Report report{subject.snapshot().title,
+                  factsText({"Sharding and memory report", captureFact(inventory), subject.snapshot().producer})};
     const Findings findings = findingsOf(subject, thresholds, job);
     report.sections = {summarySection(subject, findings),
                        findingsSection(findings),

@@ -73,12 +73,24 @@ std::vector<std::string> arrayFacts(const Inventory& inventory, size_t array) {
     return facts;
 }
 
-std::string axisTitle(const Array& array, size_t axis) {
+std::string factsText(std::vector<std::string> facts) {
+    std::erase(facts, "");
+    return fmt::format("{}", fmt::join(facts, "  ·  "));
+}
+
+std::string signedBytesText(int64_t bytes) {
+    return bytes < 0 ? bytesChangeText(bytes) : bytesText(bytes);
+}
+
+std::string axisLabel(const Array& array, size_t axis) {
     const std::string name = array.axisName(axis);
+    return name.empty() ? fmt::format("axis {}", axis) : name;
+}
+
+std::string axisTitle(const Array& array, size_t axis) {
     const MeshSharding* form = array.sharding ? array.sharding->onMesh() : nullptr;
     const std::string split = form ? splitText(*form, axis) : "";
-    return fmt::format("{}: {}{}{}", name.empty() ? fmt::format("axis {}", axis) : name, array.shape[axis],
-                       split.empty() ? "" : " / ", split);
+    return fmt::format("{}: {}{}{}", axisLabel(array, axis), array.shape[axis], split.empty() ? "" : " / ", split);
 }
 
 std::string deviceTitle(const DeviceTable& devices, DeviceId id) {

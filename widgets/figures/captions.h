@@ -8,6 +8,15 @@ namespace shardscope {
 
 /// Type, spec, mesh, bytes, bytes per device and whatever is unusual.
 std::vector<std::string> arrayFacts(const Inventory& inventory, size_t array);
+/// Facts on one line, without the empty ones.
+std::string factsText(std::vector<std::string> facts);
+
+/// For a figure that may be negative, as headroom is.
+std::string signedBytesText(int64_t bytes);
+
+/// `mlp`, or `axis 1` for one without a name.
+std::string axisLabel(const Array& array, size_t axis);
+
 /// `mlp: 1024 / model=4`
 std::string axisTitle(const Array& array, size_t axis);
 /// `Device 3 · cuda:3 · node0`

@@ -21,10 +21,6 @@ DeviceGroups groupsFor(const Inventory& inventory, Arrangement arrangement) {
     return groupByHost(inventory.devices());
 }
 
-std::string signedBytesText(int64_t bytes) {
-    return bytes < 0 ? bytesChangeText(bytes) : bytesText(bytes);
-}
-
 class DevicesFigure : public Figure {
 public:
     DevicesFigure(Subject subject, const DevicesOptions& options)

@@ -1,5 +1,6 @@
 #include "widgets/panels/values_panel.h"
 
+#include "widgets/figures/captions.h"
 #include "widgets/theme/type.h"
 
 namespace shardscope {
@@ -56,8 +57,7 @@ Shape ValuesPanel::offerSlice(const Array& array, const AxisChoice& axes) {
         QSpinBox* box = indices_[axis];
         box->setVisible(axis < array.shape.size() && !axes.shows(axis));
         if (axis >= array.shape.size()) continue;
-        const std::string name = array.axisName(axis);
-        box->setAccessibleName(shown(name.empty() ? "axis " + std::to_string(axis) : name));
+        box->setAccessibleName(shown(axisLabel(array, axis)));
         box->setPrefix(box->accessibleName() + " = ");
         box->setMaximum(static_cast<int>(std::clamp<int64_t>(array.shape[axis] - 1, 0, INT_MAX)));
         slice.push_back(box->value());

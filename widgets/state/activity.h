@@ -30,7 +30,6 @@ public:
     std::shared_ptr<Task> start(const QString& what, Work work, Failure failure);
     /// The oldest that has a name; null for none.
     const Task* current() const;
-    bool isIdle() const { return tasks_.empty(); }
     /// Of those that have a name.
     void cancelAll();
 

@@ -2,6 +2,7 @@
 
 #include <QHBoxLayout>
 
+#include "widgets/figures/captions.h"
 #include "widgets/theme/type.h"
 
 namespace shardscope {
@@ -21,8 +22,7 @@ void AxesPicker::setArray(const Array& array) {
     for (Choice* list : {rows_, columns_}) {
         QStringList names;
         for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-            const std::string name = array.axisName(axis);
-            names << (list == rows_ ? "↓ " : "→ ") + shown(name.empty() ? "axis " + std::to_string(axis) : name);
+            names << (list == rows_ ? "↓ " : "→ ") + shown(axisLabel(array, axis));
         }
         list->forgetChoice();
         list->setOptions(names, list->currentIndex());
