@@ -1,5 +1,9 @@
+# The libraries that several folders use; each folder finds those that are its alone.
+find_package(Boost REQUIRED GLOBAL)
 find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(Threads REQUIRED GLOBAL)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 
 shardscope_add_subdirectories()

@@ -5,6 +5,7 @@
 
 #include "model/core/error.h"
 #include "model/core/table.h"
+#include "model/core/text.h"
 
 namespace shardscope::cli {
 namespace {

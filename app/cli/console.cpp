@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/core/text.h"
+
 namespace shardscope::cli {
 
 Json knownOrNull(int64_t value) {

@@ -17,7 +17,7 @@ struct DiffOptions {
     std::string capture;
     std::string from;
     std::string to;
-    std::vector<std::string> bindings;
+    Inputs bound;  ///< Only its bindings.
     bool inputs = false;
     std::string under;
     bool matrix = false;
@@ -35,7 +35,7 @@ std::string precedingCapture(const Snapshot& snapshot, const std::string& name) 
 
 std::pair<InventoryPtr, InventoryPtr> loadBothSides(const DiffOptions& options) {
     const bool oneRun = options.second.empty();
-    const Bindings bindings = parseBindings(options.bindings);
+    const Bindings bindings = options.bound.sizes();
     const auto load = [&](const Source& source, const std::string& name) {
         InventoryPtr inventory = loadCapture(source, name, bindings);
         warn(inventory->capture().warnings);
@@ -178,7 +178,7 @@ Command diffCommand() {
          {"--capture", "The capture's name on both sides; the last one by default", &options->capture},
          {"--from", "The capture of A; without B, the one before --to by default", &options->from},
          {"--to", "The capture of B, or with --inputs the method", &options->to},
-         {"--bind", "A size for a symbol of symbolic shapes, such as b=4", &options->bindings},
+         options->bound.bindFlag(),
          {"--inputs", "B is an exported function: list the arrays of A that a call would reshard", &options->inputs},
          {"--under", "With --inputs, match only the arrays under this path, such as params", &options->under},
          {"--matrix", "Also print who sends how much to whom", &options->matrix},

@@ -15,13 +15,13 @@ struct Inputs {
     std::string capture;
     std::vector<std::string> bindings;
 
-    /// PATH…, --capture and --bind, followed by `more`.
+    Flag pathsFlag();
+    Flag bindFlag();
+    /// Those two and --capture, followed by `more`.
     std::vector<Flag> flags(const std::vector<Flag>& more);
+    Bindings sizes() const;
     SourcePtr open() const;
     InventoryPtr load(const Source& source) const;
 };
-
-/// `b=4`, or several with commas.
-Bindings parseBindings(const std::vector<std::string>& texts);
 
 }  // namespace shardscope::cli

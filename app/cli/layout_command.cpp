@@ -34,9 +34,7 @@ InventoryPtr parseLayoutFlags(LayoutText text) {
     try {
         return parseLayout(text);
     } catch (const TextError& error) {
-        const std::string& field = text.field(error.field);
-        fail("{}{}: {}", flagNames.at(static_cast<size_t>(error.field)),
-             field.empty() ? "" : ", " + placeText(field, error.offset), error.what());
+        throw Error(faultText(error, flagNames.at(static_cast<size_t>(error.field)), text.field(error.field)));
     }
 }
 
@@ -52,7 +50,7 @@ void printSpelled(const Array& array, Spelling spelling) {
     const Spelled spelled = spell(array, spelling);
     if (spelled.text.empty()) fail("this layout has no {}: {}", spellingTitle(spelling), spelled.reason);
     if (!spelled.caveat.empty()) warn({spelled.caveat});
-    const std::string lines = spelled.mesh.empty() ? spelled.text : spelled.mesh + "\n" + spelled.text;
+    const std::string lines = spelled.withMesh();
     for (size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
         end = lines.find('\n', start);
         printLine(std::string_view(lines).substr(start, end - start));
@@ -72,9 +70,7 @@ int runLayout(const LayoutOptions& options, const FigureOutput& figure) {
     } else if (spelling != allSpellings.end()) {
         printSpelled(array, *spelling);
     } else {
-        const MeshSharding* form = array.sharding->onMesh();
-        printLine(fmt::format("{}  {}{}", array.typeLabel(), specText(array.sharding.get()),
-                              form ? " on " + meshText(*form->mesh) : ""));
+        printLine(array.typeLabel() + "  " + placementText(array.sharding.get()));
         printLine();
         printTable(shardsTable(array));
     }

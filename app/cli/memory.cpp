@@ -13,10 +13,6 @@ struct MemoryOptions {
     bool json = false;
 };
 
-bool hasSumsOfArrays(const Snapshot& snapshot) {
-    return !std::ranges::all_of(snapshot.logs, &MemoryLog::fromAllocator);
-}
-
 Json memoryJson(const Snapshot& snapshot, const Timeline& timeline) {
     Json devices = Json::array();
     for (const auto& [id, memory] : timeline.devices()) {
@@ -47,7 +43,7 @@ int summariseMemory(const MemoryOptions& options) {
         printLine(snapshot.title + " has no memory samples.");
     } else {
         printTable(memoryTable(*snapshot.devices, timeline));
-        if (hasSumsOfArrays(snapshot))
+        if (snapshot.hasSumsOfArrays())
             printLine("Where a device has no counters, figures are sums of its live arrays.");
     }
     return 0;
@@ -60,8 +56,7 @@ Command memoryCommand() {
     return {"memory",
             "Give each device's current and peak memory over a run",
             {"runs/a", "runs/a --json"},
-            {{"PATH", "Files or folders of one run", &options->inputs.paths, true},
-             {"--json", "Print JSON", &options->json}},
+            {options->inputs.pathsFlag(), {"--json", "Print JSON", &options->json}},
             [options] { return summariseMemory(*options); }};
 }
 

@@ -18,7 +18,7 @@ struct ConversionOptions {
 };
 
 int packSource(const ConversionOptions& options) {
-    const Bindings bindings = parseBindings(options.inputs.bindings);
+    const Bindings bindings = options.inputs.sizes();
     const SourcePtr source = options.inputs.open();
     warn(pack(*source, options.output, bindings, {}, options.noValues ? PackedValues::LeftOut : PackedValues::Kept));
     const Snapshot& snapshot = source->snapshot();
@@ -45,8 +45,8 @@ Command packCommand() {
     return {"pack",
             "Write whatever opens as one snapshot",
             {"runs/a -o a.h5", "checkpoints -o checkpoints.h5", "exported --bind b=32 -o exported.h5"},
-            {{"PATH", "Files or folders of one run", &options->inputs.paths, true},
-             {"--bind", "A size for a symbol of symbolic shapes, such as b=4", &options->inputs.bindings},
+            {options->inputs.pathsFlag(),
+             options->inputs.bindFlag(),
              {"--no-values", "Leave the arrays' values out", &options->noValues},
              {"-o,--output", "The snapshot to write", &options->output, true}},
             [options] { return packSource(*options); }};

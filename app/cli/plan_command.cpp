@@ -24,8 +24,7 @@ Json predictionJson(const Snapshot& snapshot, const Inventory& recorded, const P
     Json json = listingJson(planned, listing);
     Json& devices = json["devices"];
     for (size_t index = 0; index < planned.devices().size(); ++index) {
-        const auto before = recorded.devices().indexOf(planned.devices()[index].id);
-        devices[index]["recorded_array_bytes"] = before ? Json(recorded.deviceBytes()[*before]) : Json();
+        devices[index]["recorded_array_bytes"] = knownOrNull(recorded.bytesOn(planned.devices()[index].id));
     }
     Json& arrays = json["arrays"];
     for (size_t row = 0; row < planned.arrays().size(); ++row) {

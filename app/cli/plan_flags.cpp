@@ -1,6 +1,7 @@
 #include "app/cli/plan_flags.h"
 
 #include "model/notation/parse.h"
+#include "model/notation/sizes.h"
 #include "model/notation/text_error.h"
 
 namespace shardscope::cli {

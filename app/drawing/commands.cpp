@@ -9,8 +9,8 @@
 #include "app/drawing/outputs.h"
 #include "app/drawing/picture_flags.h"
 #include "app/drawing/view_flags.h"
-#include "model/arrangement/name_search.h"
 #include "model/core/error.h"
+#include "model/core/files.h"
 #include "model/core/wording.h"
 #include "widgets/export/report_pdf.h"
 #include "widgets/figures/layout_figure.h"
@@ -55,7 +55,7 @@ int runExport(const ExportOptions& options) {
     const std::string& output = options.picture.output;
     if (!options.matching.empty()) {
         exportMatching(options, picture);
-    } else if (lowered(output).ends_with(".csv")) {
+    } else if (hasExtension(output, ".csv")) {
         exportTable(options);
     } else {
         const PictureFormat format = pictureFormatOf(output);
@@ -72,7 +72,7 @@ struct ReportOptions {
 };
 
 int runReport(const ReportOptions& options) {
-    if (!lowered(options.output).ends_with(".pdf")) fail("{}: a report's file name must end in .pdf", options.output);
+    if (!hasExtension(options.output, ".pdf")) fail("{}: a report's file name must end in .pdf", options.output);
     Subject subject{options.inputs.open()};
     const Report report = readWhileQtStarts([&] {
         subject.inventory = options.inputs.load(*subject.source);

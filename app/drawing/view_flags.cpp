@@ -7,8 +7,8 @@
 #include "app/cli/console.h"
 #include "app/drawing/picture_flags.h"
 #include "model/analysis/optimizer_state.h"
-#include "model/arrangement/name_search.h"
 #include "model/core/error.h"
+#include "model/core/text.h"
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/explanations.h"
 #include "widgets/figures/lookup_figure.h"
@@ -24,7 +24,7 @@ template <typename T>
 T namedOption(const std::vector<std::pair<std::string, T>>& options, const std::string& wanted, std::string_view flag) {
     std::vector<std::string> names;
     for (const auto& [name, value] : options) {
-        if (wanted.empty() || (" " + lowered(name)).ends_with(" " + lowered(wanted))) return value;
+        if (wanted.empty() || (" " + lowerCase(name)).ends_with(" " + lowerCase(wanted))) return value;
         names.push_back(name);
     }
     fail("{}: '{}' is none of: {}", flag, wanted, fmt::join(names, "; "));

@@ -9,10 +9,10 @@
 #include <QMimeData>
 #include <QStatusBar>
 
-#include "app/cli/inputs.h"
 #include "app/gui/menus.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
+#include "model/notation/sizes.h"
 #include "widgets/panels/compare_panel.h"
 #include "widgets/panels/layout_panel.h"
 #include "widgets/panels/lookups_panel.h"
@@ -97,7 +97,7 @@ void MainWindow::connectPanels() {
             [this](const QStringList& paths) { opener_.open(localPaths(paths)); });
     connect(runBar_, &RunBar::bindingsTyped, this, [this](const QString& text) {
         try {
-            session_.bind(cli::parseBindings({text.toStdString()}));
+            session_.bind(within("Sizes of the symbols", [&] { return parseBindings({text.toStdString()}); }));
             banner_->hide();
         } catch (const Error& error) {
             banner_->complain(error.what());

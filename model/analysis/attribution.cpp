@@ -122,8 +122,7 @@ Table attributionTable(const Attribution& attribution) {
     Table table{{"part", "bytes"}};
     for (size_t role = 0; role < roleCount; ++role) {
         if (attribution.roleBytes.at(role) == 0) continue;
-        const std::string_view name = roleName(static_cast<Role>(role));
-        table.rows.push_back({std::string(name.empty() ? "no role" : name), Bytes{attribution.roleBytes.at(role)}});
+        table.rows.push_back({roleLabel(static_cast<Role>(role)), Bytes{attribution.roleBytes.at(role)}});
     }
     std::ranges::stable_sort(table.rows, std::greater(), [](const auto& row) { return std::get<Bytes>(row[1]).count; });
     if (!attribution.sharers.empty())

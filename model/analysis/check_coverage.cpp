@@ -3,7 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
-#include "model/values/element.h"
+#include "model/sharding/layout.h"
 
 namespace shardscope {
 namespace {
@@ -36,13 +36,9 @@ Flaws findFlaws(const Array& array, const Job& job) {
         flaws.overlapText =
             fmt::format("has {} in unequal shards at once, first on {}; end each shard where the next one starts.",
                         placeText(coverage.overlaps, coverage.overlapElements, coverage.complete),
-                        devicesText(devicesHolding(layout, coverage.overlaps.front())));
+                        devicesText(layout.devicesHolding(coverage.overlaps.front())));
     }
     return flaws;
-}
-
-bool isWholeOnOneDevice(const BoxSharding& form, const Shape& shape) {
-    return form.devices.size() == 1 && std::ranges::equal(form.box(0), shape, {}, &Range::size);
 }
 
 }  // namespace
@@ -54,7 +50,7 @@ void checkCoverage(Inquiry& inquiry) {
     for (size_t row = 0; row < arrays.size(); ++row) {
         const Array& array = arrays[row];
         const BoxSharding* form = array.sharding && array.hasShape ? array.sharding->boxes() : nullptr;
-        if (!form || isWholeOnOneDevice(*form, array.shape)) continue;
+        if (!form || form->isWholeOnOneDevice(array.shape)) continue;
         const auto [entry, isNew] = known.try_emplace({array.sharding.get(), array.shape});
         if (isNew) entry->second = findFlaws(array, inquiry.job);
         const Flaws& flaws = entry->second;

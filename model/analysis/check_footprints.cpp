@@ -83,7 +83,7 @@ Mend mendOfCopies(const Array& array, const Footprint& footprint) {
     const MeshSharding* form = array.sharding->onMesh();
     if (!form || array.shape.empty()) return mend;
     const Mesh& mesh = *form->mesh;
-    const int meshAxis = std::ranges::max(copyingAxes(*form), {}, [&](int axis) { return mesh.axisSizes[axis]; });
+    const int meshAxis = std::ranges::max(form->copyingAxes(), {}, [&](int axis) { return mesh.axisSizes[axis]; });
     if (mesh.axisNames[meshAxis] == groupAxisName) return mend;
     mend.ways = mesh.axisSizes[meshAxis];
     const Shape shard = shapeOf(boxAt(*form, array.shape, Shape(mesh.axisSizes.size())));
@@ -144,17 +144,6 @@ std::string unevenMessage(const Array& array, const Footprint& footprint) {
 }
 
 }  // namespace
-
-std::vector<int> copyingAxes(const MeshSharding& form) {
-    std::vector<int> axes;
-    for (int axis = 0; axis < std::ssize(form.mesh->axisSizes); ++axis) {
-        const auto splits = [axis](const std::vector<int>& entry) { return std::ranges::count(entry, axis) > 0; };
-        const bool isUsed = std::ranges::any_of(form.spec, splits) ||
-                            std::ranges::count(form.partial, axis, &PartialAxis::meshAxis) > 0;
-        if (!isUsed && form.mesh->axisSizes[axis] > 1) axes.push_back(axis);
-    }
-    return axes;
-}
 
 void checkFootprints(Inquiry& inquiry) {
     const Inventory& inventory = inquiry.inventory;

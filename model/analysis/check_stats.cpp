@@ -1,8 +1,8 @@
 #include <tuple>
 
 #include "model/analysis/checks.h"
-#include "model/core/equal_span.h"
 #include "model/core/error.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
 #include "model/sharding/layout.h"
 
@@ -45,11 +45,10 @@ void countVotes(std::span<const Vote> votes, Dissent& dissent) {
     uint64_t winner = 0;
     size_t most = 0;
     bool isTie = false;
-    for (size_t first = 0; first < votes.size();) {
-        const size_t count = equalSpan(votes, votes[first].checksum, &Vote::checksum).size();
-        if (count >= most) std::tie(winner, most, isTie) = std::tuple(votes[first].checksum, count, count == most);
-        first += count;
-    }
+    forEachRun(votes, &Vote::checksum, [&](std::span<const Vote> alike) {
+        if (alike.size() >= most)
+            std::tie(winner, most, isTie) = std::tuple(alike.front().checksum, alike.size(), alike.size() == most);
+    });
     for (const Vote& vote : votes) {
         if (isTie) dissent.tied.push_back(vote.device);
         if (!isTie && vote.checksum != winner) dissent.outvoted.push_back(vote.device);
@@ -64,11 +63,8 @@ Dissent findDissent(std::span<const ShardStats> stats, const Twins& twins) {
     }
     std::ranges::sort(votes);
     Dissent dissent;
-    for (size_t first = 0; first < votes.size();) {
-        const std::span<const Vote> alike = equalSpan<Vote>(votes, votes[first].twins, &Vote::twins);
-        countVotes(alike, dissent);
-        first += alike.size();
-    }
+    forEachRun(std::span<const Vote>(votes), &Vote::twins,
+               [&](std::span<const Vote> alike) { countVotes(alike, dissent); });
     return dissent;
 }
 

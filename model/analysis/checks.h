@@ -29,11 +29,7 @@ void checkDevices(Inquiry& inquiry);
 /// Gathers occurrences into findings, and words and ranks them.
 std::vector<Finding> foldOccurrences(std::vector<Occurrence> found, const Inventory& inventory);
 
-/// The mesh axes along which the devices hold copies.
-std::vector<int> copyingAxes(const MeshSharding& form);
 /// The sentence for an occurrence that checkFootprints() found.
 std::string footprintMessage(const Occurrence& occurrence, const Inventory& inventory);
-/// `device 3`, `devices 0–3, 8`
-std::string devicesText(const std::vector<DeviceId>& devices);
 
 }  // namespace shardscope

@@ -1,7 +1,5 @@
 #include "model/analysis/data_parallelism.h"
 
-#include "model/analysis/checks.h"
-
 namespace shardscope {
 
 DataParallelism::DataParallelism(const Inventory& inventory)
@@ -17,9 +15,7 @@ DataParallelism::DataParallelism(const Inventory& inventory)
         if (const MeshSharding* form = array.sharding->onMesh()) ++uses[form];
     }
     for (const auto& [form, arrays] : uses) {
-        for (const auto& axes : form->spec) {
-            for (const int axis : axes) splitOver_[form->mesh->axisNames[axis]] += arrays;
-        }
+        for (const int axis : form->splittingAxes()) splitOver_[form->mesh->axisNames[axis]] += arrays;
     }
 }
 
@@ -38,7 +34,7 @@ bool DataParallelism::explains(size_t array) {
     const auto [entry, isNew] = verdicts_.try_emplace(copied.sharding.get());
     if (isNew) {
         const auto isDataAxis = [&](int axis) { return isFree(splitOver_[form->mesh->axisNames[axis]]); };
-        entry->second = std::ranges::all_of(copyingAxes(*form), isDataAxis);
+        entry->second = std::ranges::all_of(form->copyingAxes(), isDataAxis);
     }
     return entry->second;
 }

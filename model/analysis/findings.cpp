@@ -65,10 +65,6 @@ std::string messageOf(const Occurrence& occurrence, const Inventory& inventory) 
     return occurrence.wording.empty() ? footprintMessage(occurrence, inventory) : occurrence.wording;
 }
 
-std::string devicesText(const std::vector<DeviceId>& devices) {
-    return (devices.size() == 1 ? "device " : "devices ") + idsText(devices, 4);
-}
-
 Table findingsTable(const Findings& findings) {
     Table table{{"severity", "kind", "at stake", "message"}};
     for (const Finding& finding : findings.ranked) {

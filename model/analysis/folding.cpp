@@ -178,19 +178,15 @@ private:
     }
 
     void wordDataParallel(Finding& finding) const {
-        FootprintMeter meter;
+        std::vector<size_t> rows;
         int64_t freed = 0;
         for (const Occurrence& one : finding.occurrences) {
             const Footprint& footprint = inventory_.footprint(one.array.value());
             freed += footprint.mostOnDevice - footprint.mostOnDevice / footprint.copies;
-            const Array& array = inventory_.arrays()[one.array.value()];
-            meter.add(*array.sharding, array.shape, array.dtype.bits);
+            rows.push_back(one.array.value());
         }
         // Pipeline stages hold different arrays, so the cost on one device is not the sum over arrays.
-        std::vector<int64_t> held(inventory_.devices().size());
-        meter.forEachTotal(
-            [&](DeviceId id, int64_t bytes) { held[inventory_.devices().indexOf(id).value()] += bytes; });
-        const int64_t most = std::ranges::max(held);
+        const int64_t most = std::ranges::max(inventory_.deviceBytes(rows));
         const size_t first = finding.first().array.value();
         const int64_t copies = inventory_.footprint(first).copies;
         finding.subject = countText(std::ssize(finding.occurrences), "array");
@@ -205,7 +201,7 @@ private:
         const MeshSharding* form = sharding.onMesh();
         if (!form) return {};
         std::vector<std::string_view> names;
-        for (const int axis : copyingAxes(*form)) names.emplace_back(form->mesh->axisNames[axis]);
+        for (const int axis : form->copyingAxes()) names.emplace_back(form->mesh->axisNames[axis]);
         return fmt::format(" along `{}`", fmt::join(names, "` and `"));
     }
 

@@ -10,10 +10,6 @@
 namespace shardscope {
 namespace {
 
-int64_t addKnown(int64_t a, int64_t b) {
-    return a < 0 || b < 0 ? -1 : checkedAdd(a, b);
-}
-
 /// Joins the parameters that groups name to their arrays and their state.
 class StateIndex {
 public:
@@ -64,9 +60,9 @@ private:
         const size_t holder = holderOf(row);
         ParameterState parameter{inventory_.arrays()[row].path, row, slots_[holder]};
         for (const StateSlot& slot : parameter.states) {
-            parameter.stateBytes = addKnown(parameter.stateBytes, inventory_.footprint(slot.array).storedBytes);
+            parameter.stateBytes = sumIfKnown(parameter.stateBytes, inventory_.footprint(slot.array).storedBytes);
         }
-        if (holder == row || !listed_[holder]) group.stateBytes = addKnown(group.stateBytes, parameter.stateBytes);
+        if (holder == row || !listed_[holder]) group.stateBytes = sumIfKnown(group.stateBytes, parameter.stateBytes);
         listed_[row] = listed_[holder] = true;
         group.parameters.push_back(std::move(parameter));
     }
@@ -78,15 +74,12 @@ private:
 };
 
 std::vector<int64_t> stateBytesPerDevice(const Inventory& inventory) {
-    FootprintMeter meter;
-    for (const Array& array : inventory.arrays()) {
-        if (array.role != Role::Optimizer && !isStateOfParameter(array)) continue;
-        if (!array.sharding || !array.hasSize() || !array.takesDeviceMemory()) continue;
-        meter.add(*array.sharding, array.shape, array.dtype.bits);
+    std::vector<size_t> rows;
+    for (size_t row = 0; row < inventory.arrays().size(); ++row) {
+        const Array& array = inventory.arrays()[row];
+        if (array.role == Role::Optimizer || isStateOfParameter(array)) rows.push_back(row);
     }
-    std::vector<int64_t> bytes(inventory.devices().size());
-    meter.forEachTotal([&](DeviceId id, int64_t part) { bytes[inventory.devices().indexOf(id).value()] += part; });
-    return bytes;
+    return inventory.deviceBytes(rows);
 }
 
 Table::Cell layoutCell(const Inventory& inventory, std::optional<size_t> row) {

@@ -10,7 +10,7 @@ namespace shardscope {
 /// Writes `path` with each run of digits as one `0`, reusing the room that `pattern` has.
 void writePathPattern(std::string_view path, std::string& pattern);
 
-/// One name for paths of one pattern: `layer_{0..11}/up`. Numbers that are not all of a range are `{0,2}` or `*`.
+/// One name for paths of one pattern: `layer_{0..11}/up`.
 std::string foldedPath(std::span<const std::string_view> paths);
 
 }  // namespace shardscope

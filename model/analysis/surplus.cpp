@@ -2,6 +2,7 @@
 
 #include "model/analysis/path_pattern.h"
 #include "model/core/error.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
@@ -34,9 +35,7 @@ std::optional<DeviceId> medianDevice(const Inventory& inventory) {
         if (inventory.devices()[n].visible) order.emplace_back(inventory.deviceBytes()[n], inventory.devices()[n].id);
     }
     if (order.empty()) return std::nullopt;
-    const auto middle = order.begin() + (std::ssize(order) - 1) / 2;
-    std::ranges::nth_element(order, middle);
-    return middle->second;
+    return lowerMedian(order).second;
 }
 
 Surpluses surplusOver(const Inventory& inventory, DeviceId device, DeviceId other) {

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "model/core/blocks.h"
 #include "model/core/error.h"
 #include "model/sharding/layout.h"
 #include "model/values/decode.h"

@@ -7,16 +7,10 @@
 
 #include "model/arrangement/name_search.h"
 #include "model/arrangement/name_tree.h"
+#include "model/core/text.h"
 #include "model/sharding/description.h"
 
 namespace shardscope {
-namespace {
-
-int64_t sumIfKnown(int64_t a, int64_t b) {
-    return a < 0 || b < 0 || a > INT64_MAX - b ? -1 : a + b;
-}
-
-}  // namespace
 
 class ArrayOutline::Builder {
 public:
@@ -123,8 +117,8 @@ void ArrayOutline::describeArrays() {
         specOfArray_.push_back(*rankOfSharding[array.sharding.get()]);
         dtypeRanks_.push_back(dtypeRanks[array.dtype.name]);
         searchTexts_.push_back(
-            lowered(fmt::format("{}\n{}\n{}\n{}\n{}", array.path, array.typeLabel(), array.dtype.name,
-                                specs_[specOfArray_.back()], roleName(array.role))));
+            lowerCase(fmt::format("{}\n{}\n{}\n{}\n{}", array.path, array.typeLabel(), array.dtype.name,
+                                  specs_[specOfArray_.back()], roleName(array.role))));
     }
 }
 

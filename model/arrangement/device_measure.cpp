@@ -1,5 +1,7 @@
 #include "model/arrangement/device_measure.h"
 
+#include "model/core/sorted.h"
+
 namespace shardscope {
 namespace {
 
@@ -37,9 +39,7 @@ void summarise(DeviceFigures& figures) {
         if (bytes) known.push_back(*bytes);
     }
     if (known.empty()) return;
-    const auto middle = known.begin() + (std::ssize(known) - 1) / 2;
-    std::ranges::nth_element(known, middle);
-    figures.median = *middle;
+    figures.median = lowerMedian(known);
     figures.lowest = std::ranges::min(known);
     figures.highest = std::ranges::max(known);
     const std::optional worst = figures.measure == Measure::Headroom ? figures.lowest : figures.highest;
@@ -53,11 +53,10 @@ DeviceFigures measureDevices(const Inventory& inventory, const Timeline& timelin
     DeviceFigures figures{.measure = measure};
     figures.fromCounters = measure == Measure::Headroom ? !timeline.devices().empty() : measure != Measure::ArrayBytes;
     figures.name = measureName(measure, figures.fromCounters, moment.has_value());
-    const bool knowsArrays = inventory.unplacedArrays() < std::ssize(inventory.arrays());
     for (size_t index = 0; index < inventory.devices().size(); ++index) {
         const Device& device = inventory.devices()[index];
         std::optional<int64_t> bytes;
-        if (!figures.fromCounters && knowsArrays) bytes = inventory.deviceBytes()[index];
+        if (!figures.fromCounters && inventory.knowsDeviceBytes()) bytes = inventory.deviceBytes()[index];
         if (figures.fromCounters && device.counter() == device.id) {
             bytes = counterFigure(timeline, device.id, measure, moment);
         }

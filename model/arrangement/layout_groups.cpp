@@ -20,10 +20,7 @@ std::string layoutKey(const Sharding& sharding, const Inventory& inventory) {
     const BoxSharding& boxes = *sharding.boxes();
     std::string key = fmt::format("{};{};", fmt::join(boxes.devices, ","), fmt::join(boxes.stackedAxes, ","));
     // Whole copies are one layout whatever the shape.
-    bool areCopies = true;
-    for (size_t row = 1; row < boxes.devices.size(); ++row)
-        areCopies &= std::ranges::equal(boxes.box(row), boxes.box(0));
-    if (areCopies) return key;
+    if (boxes.areCopies()) return key;
     for (const Range range : boxes.ranges) key += fmt::format("{}:{},", range.start, range.stop);
     return key;
 }

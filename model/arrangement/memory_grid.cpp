@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/core/sorted.h"
+
 namespace shardscope {
 namespace {
 
@@ -32,10 +34,8 @@ void findBand(MemoryGrid& grid) {
             if (!std::isnan(grid.cells[cell])) known.push_back(grid.cells[cell]);
         }
         if (known.empty()) continue;
-        const auto middle = known.begin() + (std::ssize(known) - 1) / 2;
-        std::ranges::nth_element(known, middle);
-        grid.median[column] = *middle;
-        grid.maximum[column] = *std::max_element(middle, known.end());
+        grid.median[column] = lowerMedian(known);
+        grid.maximum[column] = std::ranges::max(known);
     }
 }
 

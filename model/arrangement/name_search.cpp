@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "model/core/text.h"
+
 namespace shardscope {
 namespace {
 
@@ -19,13 +21,8 @@ bool occursInOrder(const std::vector<std::string>& parts, std::string_view text)
 
 }  // namespace
 
-std::string lowered(std::string text) {
-    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return text;
-}
-
 NameFilter::NameFilter(std::string_view words) {
-    std::istringstream text(lowered(std::string(words)));
+    std::istringstream text(lowerCase(words));
     for (std::string word; text >> word;) {
         std::istringstream parts(word);
         words_.emplace_back();
@@ -43,21 +40,21 @@ std::vector<size_t> searchArrays(const Inventory& inventory, const std::string& 
     std::vector<size_t> rows;
     if (exact) rows.push_back(*exact);
     for (size_t row = 0; row < inventory.arrays().size() && rows.size() < most; ++row) {
-        if (row != exact && filter.passes(lowered(inventory.arrays()[row].path))) rows.push_back(row);
+        if (row != exact && filter.passes(lowerCase(inventory.arrays()[row].path))) rows.push_back(row);
     }
     return rows;
 }
 
 std::vector<DeviceId> searchDevices(const DeviceTable& devices, const std::string& words, size_t most) {
     const NameFilter filter(words);
-    const std::string whole = lowered(words);
+    const std::string whole = lowerCase(words);
     std::vector<DeviceId> ids;
     for (const Device& device : devices) {
         const std::string id = std::to_string(device.id);
         if (whole == id || whole == "device " + id || words == device.name) {
             ids.insert(ids.begin(), device.id);
         } else if (ids.size() < most &&
-                   filter.passes(lowered(fmt::format("device {} {} {}", id, device.name, device.host)))) {
+                   filter.passes(lowerCase(fmt::format("device {} {} {}", id, device.name, device.host)))) {
             ids.push_back(device.id);
         }
     }

@@ -4,8 +4,6 @@
 
 namespace shardscope {
 
-std::string lowered(std::string text);
-
 /// Words that must all occur in a text, whatever their case. A `*` stands for anything.
 class NameFilter {
 public:

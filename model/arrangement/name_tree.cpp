@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <map>
 #include <unordered_map>
 
 #include "model/core/wording.h"
-#include "model/sharding/description.h"
+#include "model/sharding/pool.h"
 
 namespace shardscope {
 namespace {
@@ -30,59 +29,18 @@ Numbered aroundNumber(std::string_view name) {
     if (inside == std::string_view::npos) return {name};
     const size_t start = name.find_last_not_of(digits, inside) + 1;
     const size_t stop = std::min(name.find_first_not_of(digits, inside), name.size());
-    if (stop - start > 18) return {name};
     return {name.substr(0, start), name.substr(start, stop - start), name.substr(stop)};
 }
 
-int64_t numberIn(std::string_view digits) {
-    int64_t number = 0;
-    std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    return number;
-}
-
-std::string foldName(const std::vector<Numbered>& members) {
-    constexpr size_t mostRuns = 4;
-    std::vector<std::string> runs;
-    for (size_t first = 0, last = 0; first < members.size(); first = ++last) {
-        while (last + 1 < members.size() && numberIn(members[last + 1].digits) == numberIn(members[last].digits) + 1)
-            ++last;
-        runs.push_back(last == first ? std::string(members[first].digits)
-                                     : fmt::format("{}..{}", members[first].digits, members[last].digits));
-    }
-    if (runs.size() > mostRuns) runs = {runs[0], runs[1], "…", runs.back()};
-    return fmt::format("{}{{{}}}{}", members[0].before, fmt::join(runs, ","), members[0].after);
-}
-
-/// Numbers shardings so that equal ones get the same number, whichever file or group they came from.
-class ShardingNumbers {
-public:
-    size_t of(const Sharding* sharding) {
-        const auto [known, isNew] = numbers_.try_emplace(sharding, numbers_.size());
-        if (!isNew || !sharding) return known->second;
-        const auto& devices = sharding->devices();
-        auto& candidates = bySpec_[{specText(sharding), devices.empty() ? -1 : devices.front()}];
-        const auto equal = std::ranges::find_if(candidates, [&](auto* other) { return other->form == sharding->form; });
-        if (equal != candidates.end()) known->second = numbers_.at(*equal);
-        // Comparing with every earlier one would be quadratic where all differ.
-        else if (candidates.size() < 64)
-            candidates.push_back(sharding);
-        return known->second;
-    }
-
-private:
-    std::unordered_map<const Sharding*, size_t> numbers_;
-    std::map<std::pair<std::string, DeviceId>, std::vector<const Sharding*>> bySpec_;
-};
-
 void findKinds(NameTree& tree, const std::vector<Array>& arrays) {
-    ShardingNumbers shardings;
+    ShardingPool shardings;
     std::unordered_map<std::string, int32_t> kinds;
     for (auto node = tree.nodes.rbegin(); node != tree.nodes.rend(); ++node) {
         std::string key;
         if (node->array >= 0) {
             const Array& array = arrays[node->array];
-            key = fmt::format("/{} {} {} {}", array.typeLabel(), shardings.of(array.sharding.get()), array.memoryKind,
-                              array.aliasOf >= 0);
+            key = fmt::format("/{} {} {} {}", array.typeLabel(), fmt::ptr(shardings.first(array.sharding).get()),
+                              array.memoryKind, array.aliasOf >= 0);
         }
         for (const int32_t child : node->children) {
             fmt::format_to(std::back_inserter(key), "{}:{}/", tree.nodes[child].kind, tree.nodes[child].name);
@@ -135,10 +93,12 @@ std::vector<Fold> foldChildren(const NameTree& tree, const NameTree::Node& paren
     }
     for (Fold& fold : folds) {
         if (fold.places.size() == 1) continue;
-        std::vector<Numbered> members;
-        members.reserve(fold.places.size());
-        for (const size_t place : fold.places) members.push_back(aroundNumber(tree.nodes[parent.children[place]].name));
-        fold.name = foldName(members);
+        const auto nameAt = [&](size_t place) { return aroundNumber(tree.nodes[parent.children[place]].name); };
+        std::vector<std::string_view> numbers;
+        numbers.reserve(fold.places.size());
+        for (const size_t place : fold.places) numbers.push_back(nameAt(place).digits);
+        const Numbered first = nameAt(fold.places.front());
+        fold.name = fmt::format("{}{}{}", first.before, numberSetText(numbers), first.after);
     }
     return folds;
 }

@@ -3,14 +3,10 @@
 #include <fmt/format.h>
 
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 
 namespace shardscope {
 namespace {
-
-void sortUnique(std::vector<int64_t>& numbers) {
-    std::ranges::sort(numbers);
-    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-}
 
 void checkChoice(const AxisChoice& choice, const Layout& layout) {
     for (const auto& axis : {choice.rows, choice.columns}) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 #include "model/sharding/layout.h"
 
 namespace shardscope {
@@ -19,8 +20,7 @@ std::vector<int64_t> edgesAlong(const Layout& layout, size_t axis) {
         edges.push_back(range.stop);
     }
     edges.push_back(layout.shape()[axis]);
-    if (!std::ranges::is_sorted(edges)) std::ranges::sort(edges);
-    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+    sortUnique(edges);
     return edges;
 }
 
@@ -49,8 +49,7 @@ CellGrid::CellGrid(const Sharding& sharding, const Shape& shape, const DeviceTab
             rows.push_back(static_cast<uint32_t>(devices.indexOf(holder.device).value()));
         addHoldings(layout.box(tile), rows);
     }
-    if (!std::ranges::is_sorted(holdings_)) std::ranges::sort(holdings_);
-    holdings_.erase(std::unique(holdings_.begin(), holdings_.end()), holdings_.end());
+    sortUnique(holdings_);
 
     firstHolder_.resize(static_cast<size_t>(cells) + 1);
     for (const Holding holding : holdings_) ++firstHolder_[holding.cell + 1];

@@ -52,11 +52,6 @@ DeviceTablePtr devicesOfBoth(const Inventory& before, const Inventory& after) {
     return std::make_shared<const DeviceTable>(std::move(rows));
 }
 
-int64_t bytesOnDevice(const Inventory& inventory, DeviceId device) {
-    const auto index = inventory.devices().indexOf(device);
-    return index ? inventory.deviceBytes()[*index] : -1;
-}
-
 void warnOfUncounted(Comparison& comparison) {
     const auto unknown = std::ranges::count_if(comparison.arrays, [](const ArrayChange& change) {
         return change.change == Change::Resharded && change.movedBytes < 0;
@@ -74,9 +69,7 @@ void warnOfUncounted(Comparison& comparison) {
 std::string sideText(const Inventory& inventory, std::optional<size_t> row, Change change) {
     if (!row) return {};
     const Array& array = inventory.arrays()[*row];
-    if (change != Change::Resharded) return array.typeLabel();
-    const MeshSharding* form = array.sharding ? array.sharding->onMesh() : nullptr;
-    return specText(array.sharding.get()) + (form ? " on " + meshText(*form->mesh) : "");
+    return change == Change::Resharded ? placementText(array.sharding.get()) : array.typeLabel();
 }
 
 }  // namespace
@@ -112,7 +105,7 @@ Comparison compare(InventoryPtr before, InventoryPtr after, const Job& job) {
     comparison.traffic = std::move(movements.traffic);
     for (const Device& device : *comparison.traffic.devices) {
         comparison.devices.push_back(
-            {device.id, bytesOnDevice(*comparison.before, device.id), bytesOnDevice(*comparison.after, device.id)});
+            {device.id, comparison.before->bytesOn(device.id), comparison.after->bytesOn(device.id)});
     }
     warnOfUncounted(comparison);
     return comparison;

@@ -123,8 +123,7 @@ public:
         }
         BoxSharding form = *input.sharding->boxes();
         form.devices = real(form.devices);
-        if (form.devices.size() == 1 && form.ranges == wholeBox(input.shape))
-            return onOneDevice(form.devices.front(), shape);
+        if (form.isWholeOnOneDevice(input.shape)) return onOneDevice(form.devices.front(), shape);
         return shape == input.shape ? makeSharding(std::move(form)) : nullptr;
     }
 

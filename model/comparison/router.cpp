@@ -3,25 +3,12 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "model/core/sorted.h"
+
 namespace shardscope {
 namespace {
 
 using Holdings = std::span<const CellGrid::Holding>;
-
-/// Calls `take` with each run of items that have the same key.
-template <typename Item, typename Key, typename Take>
-void forEachRun(std::span<Item> items, const Key& key, const Take& take) {
-    for (auto first = items.begin(); first != items.end();) {
-        const auto value = key(*first);
-        const auto last = std::find_if(first, items.end(), [&](const Item& item) { return key(item) != value; });
-        take(std::span<Item>(first, last));
-        first = last;
-    }
-}
-
-uint32_t holdingDevice(CellGrid::Holding holding) {
-    return holding.device;
-}
 
 void findCellsOf(const CellGrid& grid, uint32_t device, std::vector<uint32_t>& cells) {
     cells.clear();
@@ -40,7 +27,7 @@ std::vector<Shortfall> shortfalls(const CellGrid& source, const CellGrid& target
     std::vector<Shortfall> lacking;
     Demand demand(source, target);
     std::vector<uint32_t> own;
-    forEachRun(Holdings(target.holdings()), holdingDevice, [&](Holdings wanted) {
+    forEachRun(Holdings(target.holdings()), &CellGrid::Holding::device, [&](Holdings wanted) {
         demand.assign(wanted);
         Shortfall shortfall{wanted.front().device, demand.total()};
         findCellsOf(source, shortfall.device, own);
@@ -140,7 +127,7 @@ void Router::routeHost(Supply& supply, Holdings wanted, size_t bin) {
             bookWithinHost(cell, elements * supply.bits);
         });
     }
-    forEachRun(wanted, holdingDevice, [&](Holdings ofDevice) {
+    forEachRun(wanted, &CellGrid::Holding::device, [&](Holdings ofDevice) {
         supply.demand.assign(ofDevice);
         findCellsOf(supply.source, ofDevice.front().device, supply.ownCells);
         supply.demand.forEachOf(

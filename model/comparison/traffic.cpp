@@ -13,18 +13,18 @@
 namespace shardscope {
 namespace {
 
-/// Gives one pointer for all equal shardings on meshes, since two captures share none.
-class ShardingPool {
+/// Gives one pointer for shardings on meshes that cut alike, since two captures share none. Unlike a ShardingPool, it
+/// passes over the names of axes and the empty entries at the end of a spec.
+class RulePool {
 public:
     const Sharding* first(const Sharding* sharding) {
         const MeshSharding* form = sharding->onMesh();
         if (!form) return sharding;
         const Sharding*& known = byPointer_[sharding];
         if (known) return known;
-        Key key{firstMesh(form->mesh.get()), form->spec, {}, form->split};
+        Key key{firstMesh(form->mesh.get()), form->spec, form->partial, form->split};
         auto& spec = std::get<1>(key);
         while (!spec.empty() && spec.back().empty()) spec.pop_back();
-        for (const PartialAxis& axis : form->partial) std::get<2>(key).emplace_back(axis.meshAxis, axis.reduction);
         known = byForm_.try_emplace(std::move(key), sharding).first->second;
         return known;
     }
@@ -35,7 +35,7 @@ private:
             return std::tie(a->axisSizes, a->devices) < std::tie(b->axisSizes, b->devices);
         }
     };
-    using Key = std::tuple<const Mesh*, std::vector<std::vector<int>>, std::vector<std::pair<int, Reduction>>, Split>;
+    using Key = std::tuple<const Mesh*, std::vector<std::vector<int>>, std::vector<PartialAxis>, Split>;
 
     const Mesh* firstMesh(const Mesh* mesh) {
         const Mesh*& known = meshByPointer_[mesh];
@@ -104,10 +104,6 @@ bool sameTerms(const Sharding& a, const Sharding& b, const Shape& shape) {
     return groups(a) == groups(b);
 }
 
-std::vector<int> stackedAxesOf(const Sharding& sharding) {
-    return sharding.boxes() ? sharding.boxes()->stackedAxes : std::vector<int>();
-}
-
 class MovementMeter {
 public:
     MovementMeter(std::span<const Resharding> reshardings, const DeviceTablePtr& devices, size_t mostBins)
@@ -126,7 +122,7 @@ public:
         Movement common{.changesPending = stages != realStages(*kind.to) ||
                                           (!stages.empty() && !sameTerms(*kind.from, *kind.to, kind.shape))};
         common.differs = common.changesPending || !sameAmount || !lacking.empty() ||
-                         stackedAxesOf(*kind.from) != stackedAxesOf(*kind.to);
+                         kind.from->stackedAxes() != kind.to->stackedAxes();
 
         int64_t lackingElements = 0;
         for (const Shortfall shortfall : lacking) lackingElements += shortfall.elements;
@@ -190,7 +186,7 @@ std::string Traffic::binLabel(size_t bin) const {
 
 Movements measureMovements(std::span<const Resharding> reshardings, DeviceTablePtr devices, const Job& job,
                            size_t mostBins) {
-    ShardingPool pool;
+    RulePool pool;
     std::map<CutKind, std::vector<CutMember>> kinds;
     for (size_t n = 0; n < reshardings.size(); ++n) {
         const Array& array = *reshardings[n].array;

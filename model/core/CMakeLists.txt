@@ -1,1 +1,1 @@
-shardscope_library(core PUBLIC fmt::fmt Threads::Threads)
+shardscope_library(core PUBLIC fmt::fmt Threads::Threads PRIVATE Boost::headers)

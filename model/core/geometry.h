@@ -34,6 +34,11 @@ int64_t elementCount(std::span<const int64_t> shape);
 /// Rounded up to whole bytes.
 int64_t byteCount(int64_t elements, int bits);
 
+/// -1, for unknown, where either is unknown or the sum is too large.
+inline int64_t sumIfKnown(int64_t a, int64_t b) {
+    return a < 0 || b < 0 || a > INT64_MAX - b ? -1 : a + b;
+}
+
 inline int64_t ceilDivide(int64_t a, int64_t b) {
     return a / b + (a % b != 0 ? 1 : 0);
 }

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "model/core/error.h"
+#include "model/core/files.h"
 
 namespace shardscope {
 namespace fs = std::filesystem;
@@ -46,8 +47,7 @@ void writeAtomically(const fs::path& target, const std::vector<std::string>& inp
                      const std::function<void(const fs::path&)>& write) {
     within(fmt::format("cannot write {}", target.string()), [&] {
         for (const std::string& input : inputs) {
-            std::error_code absent;
-            if (fs::equivalent(input, target, absent)) fail("it is one of the inputs");
+            if (isSameFile(input, target)) fail("it is one of the inputs");
         }
         try {
             replace(target, write);

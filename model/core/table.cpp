@@ -4,15 +4,11 @@
 
 #include <algorithm>
 
-#include "model/core/utf8.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
 namespace {
-
-size_t characterCount(std::string_view utf8) {
-    return static_cast<size_t>(std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; }));
-}
 
 std::string csvField(std::string_view text) {
     const size_t first = text.find_first_not_of(' ');
@@ -49,25 +45,6 @@ std::string cellText(const Table::Cell& cell) {
 bool isNumeric(const Table& table, size_t column) {
     return std::ranges::none_of(table.rows,
                                 [&](const auto& row) { return std::holds_alternative<std::string>(row[column]); });
-}
-
-std::string printable(std::string_view text) {
-    std::string shown;
-    shown.reserve(text.size());
-    while (!text.empty()) {
-        const auto code = static_cast<unsigned char>(text.front());
-        const size_t length = code < 0x80 ? 1 : utf8Length(text);
-        if (code < 0x20 || code == 0x7F || length == 0) {
-            shown += fmt::format("\\x{:02x}", code);
-        } else if (code == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {
-            // U+0080 to U+009F, which some terminals also obey.
-            shown += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
-        } else {
-            shown += text.substr(0, length);
-        }
-        text.remove_prefix(std::max<size_t>(length, 1));
-    }
-    return shown;
 }
 
 std::string plainText(const Table& table) {

@@ -26,8 +26,6 @@ Table::Cell bytesCell(int64_t bytes);
 std::string cellText(const Table::Cell& cell);
 bool isNumeric(const Table& table, size_t column);
 
-/// Control characters made visible, so that a name from a file cannot drive the terminal.
-std::string printable(std::string_view text);
 /// Aligned columns for a terminal.
 std::string plainText(const Table& table);
 /// RFC 4180. Text that a spreadsheet would run as a formula gets a leading apostrophe.

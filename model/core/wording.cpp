@@ -5,15 +5,14 @@
 #include <array>
 #include <cmath>
 
+#include "model/core/sorted.h"
+#include "model/core/text.h"
+
 namespace shardscope {
 namespace {
 
 std::string threeDigits(double value) {
     return std::abs(value) >= 99.95 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
-}
-
-bool isDigit(char c) {
-    return c >= '0' && c <= '9';
 }
 
 /// Takes the digits off the front of `text` and gives them without leading zeros.
@@ -62,8 +61,7 @@ std::string shapeText(const Shape& shape) {
 }
 
 std::string idsText(std::vector<int64_t> ids, size_t mostRuns) {
-    std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    sortUnique(ids);
     std::string text;
     size_t first = 0;
     for (size_t runs = 0; first < ids.size() && runs < mostRuns; ++runs) {
@@ -83,6 +81,29 @@ std::string idsText(std::vector<int64_t> ids, size_t mostRuns) {
     }
     if (first < ids.size()) text += fmt::format(" and {} more", countText(static_cast<int64_t>(ids.size() - first)));
     return text;
+}
+
+std::string devicesText(const std::vector<DeviceId>& devices, size_t mostRuns) {
+    return (devices.size() == 1 ? "device " : "devices ") + idsText(devices, mostRuns);
+}
+
+std::string numberSetText(std::vector<std::string_view> numbers) {
+    constexpr size_t mostRuns = 4;
+    sortUnique(numbers);
+    if (numbers.size() == 1) return std::string(numbers.front());
+    std::ranges::sort(numbers, naturalLess);
+    const auto followsOn = [&](size_t n) {
+        const auto number = parseInteger(numbers[n]);
+        return number && *number - 1 == parseInteger(numbers[n - 1]);
+    };
+    std::vector<std::string> runs;
+    for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+        while (last + 1 < numbers.size() && followsOn(last + 1)) ++last;
+        runs.push_back(last == first ? std::string(numbers[first])
+                                     : fmt::format("{}..{}", numbers[first], numbers[last]));
+    }
+    if (runs.size() > mostRuns) runs = {runs[0], runs[1], "…", runs.back()};
+    return fmt::format("{{{}}}", fmt::join(runs, ","));
 }
 
 std::string durationText(double seconds) {

@@ -3,7 +3,6 @@ find_package(zstd REQUIRED GLOBAL)
 # A shared protobuf would be loaded and relocated at every start.
 set(Protobuf_USE_STATIC_LIBS ON)
 find_package(Protobuf REQUIRED GLOBAL)
-find_package(Boost REQUIRED GLOBAL)
 
 # Compiles NAME.proto of the current folder into `target`, whose sources then include NAME.pb.h.
 function(shardscope_proto target name)

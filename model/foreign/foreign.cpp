@@ -1,6 +1,7 @@
 #include "model/foreign/foreign.h"
 
 #include "model/core/error.h"
+#include "model/core/files.h"
 #include "model/foreign/functions/function_reader.h"
 #include "model/foreign/input/input_file.h"
 #include "model/foreign/onnx/onnx_reader.h"
@@ -18,11 +19,9 @@ std::optional<Format> foreignFormat(const std::string& path) {
     }
     if (isOrbaxItem(path)) return Format::Orbax;
     const std::vector<fs::path> members = folderMembers(path);
-    const auto holds = [&](std::string_view extension) {
-        return std::ranges::any_of(members, [&](const fs::path& member) { return hasExtension(member, extension); });
-    };
-    if (holds(".h5") || holds(".hdf5")) return std::nullopt;
-    if (holds(exportedExtension)) return Format::FunctionMap;
+    if (std::ranges::any_of(members, isNamedLikeHdf5)) return std::nullopt;
+    const auto isFunction = [](const fs::path& member) { return hasExtension(member, exportedExtension); };
+    if (std::ranges::any_of(members, isFunction)) return Format::FunctionMap;
     if (!orbaxCheckpoints(path).empty()) return Format::Orbax;
     return std::nullopt;
 }

@@ -1,18 +1,19 @@
 #include "model/hdf5/block_reader.h"
 
+#include "model/core/files.h"
 #include "model/hdf5/elements.h"
 
 namespace shardscope::h5 {
 
-BlockReader::BlockReader(const std::string& path) : path_(path), version_(versionOf(path)), root_(openFile(path)) {}
+BlockReader::BlockReader(const std::string& path) : file_(stampOf(path)), root_(openFile(path)) {}
 
 bool BlockReader::canServe(const std::string& path) const {
     constexpr int mostBlocks = 256;
-    return path == path_ && virtualBlocksRead_ < mostBlocks && versionOf(path) == version_;
+    return virtualBlocksRead_ < mostBlocks && stampOf(path) == file_;
 }
 
 void BlockReader::requireSource(const Data& dataset, const Box& box) {
-    SourceFinder sources(path_);
+    SourceFinder sources(file_.path);
     if (!mappings_) {
         mappings_ = sources.mappings(dataset);
         for (const Mapping& mapping : *mappings_) {
@@ -36,7 +37,7 @@ RawBlock BlockReader::read(const Buffer& buffer, const Dtype& dtype, const Box& 
         ++virtualBlocksRead_;
         requireSource(*dataset_, buffer.box);
     }
-    if (const std::string raw = missingRawFile(*dataset_, path_); !raw.empty()) dataset_->refuse("{}", raw);
+    if (const std::string raw = missingRawFile(*dataset_, file_.path); !raw.empty()) dataset_->refuse("{}", raw);
     return readBlock(*dataset_, buffer, dtype, region);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/files.h"
 #include "model/hdf5/group.h"
 #include "model/hdf5/virtual.h"
 #include "model/snapshot/source.h"
@@ -19,8 +20,7 @@ public:
 private:
     void requireSource(const Data& dataset, const Box& box);
 
-    std::string path_;
-    FileVersion version_;
+    FileStamp file_;
     Group root_;
     std::optional<Data> dataset_;
     std::optional<std::vector<Mapping>> mappings_;

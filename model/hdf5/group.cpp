@@ -1,8 +1,6 @@
 #include "model/hdf5/group.h"
 
-#include <sys/stat.h>
-
-#include <charconv>
+#include "model/core/text.h"
 
 namespace shardscope::h5 {
 namespace {
@@ -61,11 +59,8 @@ std::vector<Link> Group::links() const {
 std::vector<NumberedName> Group::numbered() const {
     std::vector<NumberedName> members;
     for (Link& link : links()) {
-        int64_t number = 0;
-        const char* end = link.name.data() + link.name.size();
-        const auto parsed = std::from_chars(link.name.data(), end, number);
-        if (parsed.ec != std::errc() || parsed.ptr != end || number < 0) continue;
-        members.push_back({number, std::move(link.name)});
+        const int64_t number = parseInteger(link.name).value_or(-1);
+        if (number >= 0) members.push_back({number, std::move(link.name)});
     }
     std::ranges::stable_sort(members, {}, &NumberedName::number);
     return members;
@@ -118,12 +113,6 @@ std::string Group::textOr(const char* name, const std::string& absent) const {
 int64_t Group::integerOr(const char* name, int64_t absent) const {
     const auto found = findAttribute(name);
     return found && found->count() > 0 ? found->integer() : absent;
-}
-
-FileVersion versionOf(const std::string& path) {
-    struct stat status {};
-    stat(path.c_str(), &status);
-    return {static_cast<int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
 Group openFile(const std::string& path) {

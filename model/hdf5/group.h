@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "model/hdf5/data.h"
@@ -56,10 +55,6 @@ private:
     Handle group_;
     std::string place_;
 };
-
-/// Differs once a file has been written to or replaced.
-using FileVersion = std::array<int64_t, 4>;
-FileVersion versionOf(const std::string& path);
 
 /// The root of a file, which is neither changed nor locked, and which a writer may still be appending to.
 Group openFile(const std::string& path);

@@ -7,8 +7,6 @@
 
 namespace shardscope::h5 {
 
-/// Refuses nesting past the limit, whether or not the text is valid.
-void requireShallowJson(std::string_view text);
 /// What a text attribute spells.
 nlohmann::ordered_json readJson(const Data& attribute);
 

@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "model/core/blocks.h"
 #include "model/core/limits.h"
-#include "model/core/utf8.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "model/hdf5/elements.h"
 #include "model/hdf5/filters.h"
-#include "model/hdf5/selection.h"
 #include "model/hdf5/virtual.h"
 #include "model/hdf5/walk.h"
 
@@ -32,7 +32,7 @@ ShardingPtr chunksAsBoxes(const Shape& shape, const Shape& chunk, int64_t most) 
         }
     }
     BoxSharding form{.rank = shape.size()};
-    for (const Box& box : boxesOf(lattice)) form.add(0, box);
+    forEachBoxOf(lattice, [&](const Box& box) { form.add(0, box); });
     const std::string grouping = block == chunk ? "" : ", shown in blocks of " + shapeText(block);
     return makeSharding(std::move(form), "chunks of " + shapeText(chunk) + grouping);
 }

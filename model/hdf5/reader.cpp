@@ -3,6 +3,7 @@
 #include <array>
 #include <fstream>
 
+#include "model/core/files.h"
 #include "model/hdf5/block_reader.h"
 #include "model/hdf5/plain.h"
 #include "model/hdf5/snapshot.h"
@@ -18,11 +19,11 @@ public:
     }
 
     Contents contents(const std::string& path, const ReadOptions& options, const Job& job) override {
-        const h5::FileVersion version = h5::versionOf(path);
+        const FileStamp stamp = stampOf(path);
         return inHdf5File(path, [&](const h5::Group& root) {
             if (h5::isSnapshot(root)) return h5::readSnapshotContents(root, path, options, job);
             h5::PlainFile plain = h5::readPlainFile(root, path, job);
-            walked_ = {path, version, std::move(plain.capture)};
+            walked_ = {stamp, std::move(plain.capture)};
             return std::move(plain.contents);
         });
     }
@@ -31,8 +32,7 @@ public:
         return inHdf5File(location.file, [&](const h5::Group& root) {
             if (location.format == Format::Snapshot) return h5::readSnapshotCapture(root, location, bindings, job);
             Walked walked = std::exchange(walked_, {});
-            if (walked.path == location.file && walked.version == h5::versionOf(walked.path))
-                return std::move(walked.capture);
+            if (walked.file == stampOf(location.file)) return std::move(walked.capture);
             return h5::readPlainFile(root, location.file, job).capture;
         });
     }
@@ -79,8 +79,7 @@ public:
 private:
     /// The capture of the ordinary file that contents() met last, which saves walking that file again.
     struct Walked {
-        std::string path;
-        h5::FileVersion version{};
+        FileStamp file;
         Capture capture;
     };
 

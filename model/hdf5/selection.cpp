@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/core/blocks.h"
 #include "model/core/limits.h"
 
 namespace shardscope::h5 {
@@ -47,20 +48,6 @@ std::vector<Range> rangesOf(Slab slab, hsize_t size) {
 }
 
 }  // namespace
-
-std::vector<Box> boxesOf(const Lattice& lattice) {
-    Shape counts;
-    for (const auto& ranges : lattice) counts.push_back(std::ssize(ranges));
-    std::vector<Box> boxes;
-    if (elementCount(counts) == 0) return boxes;
-    limits::require(elementCount(counts), limits::mappedBlocks, "blocks in a virtual dataset");
-    std::vector<int64_t> index(counts.size());
-    do {
-        Box& box = boxes.emplace_back(index.size());
-        for (size_t axis = 0; axis < index.size(); ++axis) box[axis] = lattice[axis][index[axis]];
-    } while (nextIndex(index, counts));
-    return boxes;
-}
 
 Selection::Selection(hid_t space, const Shape& shape) {
     const H5S_sel_type kind = H5Sget_select_type(space);
@@ -116,7 +103,10 @@ std::vector<Box> Selection::boxes() const {
     if (irregular_) return *irregular_;
     Lattice runs;
     for (const auto& ranges : lattice_) runs.push_back(joined(ranges));
-    return boxesOf(runs);
+    limits::require(boxCount(runs), limits::mappedBlocks, "blocks in a virtual dataset");
+    std::vector<Box> all;
+    forEachBoxOf(runs, [&](const Box& box) { all.push_back(box); });
+    return all;
 }
 
 Selection Selection::block(size_t index) const {

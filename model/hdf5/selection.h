@@ -1,15 +1,10 @@
 #pragma once
 
+#include "model/core/blocks.h"
 #include "model/core/geometry.h"
 #include "model/hdf5/handle.h"
 
 namespace shardscope::h5 {
-
-/// The product of a list of ranges on each axis.
-using Lattice = std::vector<std::vector<Range>>;
-
-/// Row-major.
-std::vector<Box> boxesOf(const Lattice& lattice);
 
 /// The part of a dataspace that one side of a virtual mapping selects.
 class Selection {

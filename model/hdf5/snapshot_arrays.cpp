@@ -1,10 +1,10 @@
 #include <bit>
 
+#include "model/core/large_vector.h"
 #include "model/core/wording.h"
 #include "model/hdf5/columns.h"
 #include "model/hdf5/snapshot.h"
 #include "model/hdf5/snapshot_shardings.h"
-#include "model/snapshot/large_vector.h"
 
 namespace shardscope::h5 {
 namespace {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "model/core/python_json.h"
 #include "model/hdf5/columns.h"
 #include "model/hdf5/json_text.h"
 #include "model/hdf5/snapshot.h"
@@ -68,8 +69,8 @@ std::string withLocalParams(std::string text, const LocalPaths& local) {
 
 Optimizer readOptimizer(const Group& group, const LocalPaths& local) {
     const Data groups = group.attribute("param_groups");
-    std::string text = groups.text();
-    within(groups.place(), [&] { requireShallowJson(text); });
+    const std::string recorded = groups.text();
+    std::string text = within(groups.place(), [&] { return strictJson(recorded); });
     return {group.attribute("name").text(), group.textOr("class"), withLocalParams(std::move(text), local)};
 }
 

@@ -3,15 +3,15 @@
 #include <set>
 #include <sstream>
 
+#include "model/core/large_vector.h"
+#include "model/core/python_json.h"
+#include "model/core/sorted.h"
 #include "model/hdf5/columns.h"
-#include "model/hdf5/json_text.h"
+#include "model/hdf5/format.h"
 #include "model/hdf5/snapshot.h"
-#include "model/snapshot/large_vector.h"
 
 namespace shardscope::h5 {
 namespace {
-
-constexpr int64_t formatVersion = 1;
 
 void checkVersion(const Group& root) {
     const int64_t version = root.attribute("version").integer();
@@ -23,7 +23,8 @@ void checkVersion(const Group& root) {
     std::ranges::replace(features, ',', ' ');
     std::istringstream words(features);
     for (std::string feature; words >> feature;) {
-        if (feature == "memory_logs" || feature == "pending_boxes" || feature == "processes") continue;
+        if (feature == severalLogsFeature || feature == pendingBoxesFeature || feature == severalProcessesFeature)
+            continue;
         fail("attribute 'requires': it needs '{}', which this program does not know", feature);
     }
 }
@@ -61,7 +62,7 @@ std::vector<Device> readDevices(const Group& root) {
     readCoordinates(table, devices);
     const std::string details = table.group().placeOf("details");
     for (Device& device : devices) {
-        within(details, [&] { requireShallowJson(device.details); });
+        device.details = within(details, [&] { return strictJson(device.details); });
         device.visible = !saysHidden(device.details);
     }
     return devices;
@@ -83,8 +84,7 @@ private:
     static constexpr size_t slack = 65'536;
 
     void compact() {
-        if (!std::ranges::is_sorted(ids_)) std::ranges::sort(ids_);
-        ids_.erase(std::unique(ids_.begin(), ids_.end()), ids_.end());
+        sortUnique(ids_);
         // A negative id is refused when its mesh or sharding is used.
         ids_.erase(ids_.begin(), std::ranges::lower_bound(ids_, 0));
         distinct_ = ids_.size();
@@ -163,8 +163,7 @@ std::vector<CaptureEntry> listCaptures(const Group& captures, const std::string&
 
 bool isSnapshot(const Group& root) {
     const auto format = root.findAttribute("format");
-    return format && H5Tget_class(format->type()) == H5T_STRING && format->count() == 1 &&
-           format->text() == "shardscope";
+    return format && H5Tget_class(format->type()) == H5T_STRING && format->count() == 1 && format->text() == formatName;
 }
 
 std::vector<DeviceId> readDeviceIds(const Data& column) {

@@ -1,14 +1,11 @@
 #include <cmath>
 
 #include "model/core/limits.h"
+#include "model/hdf5/format.h"
 #include "model/hdf5/snapshot.h"
 
 namespace shardscope::h5 {
 namespace {
-
-bool isRecordedTime(double time) {
-    return time != 0 && std::isfinite(time);
-}
 
 /// The datasets of /memory. A killed or live writer leaves them at different lengths, and the shortest counts.
 class LogColumns {
@@ -92,9 +89,8 @@ void noteTimeSpan(const std::vector<double>& times, MemoryLog& log) {
 }
 
 Event::Kind eventKindNamed(std::string_view name) {
-    if (name == "step") return Event::Kind::Step;
-    if (name == "peak_reset") return Event::Kind::PeakReset;
-    return name == "oom" ? Event::Kind::OutOfMemory : Event::Kind::Mark;
+    const auto* found = std::ranges::find(eventKindNames, name);
+    return found == eventKindNames.end() ? Event::Kind::Mark : static_cast<Event::Kind>(found - eventKindNames.begin());
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
 
+#include "model/core/large_vector.h"
 #include "model/isolation/archive.h"
-#include "model/snapshot/large_vector.h"
 #include "model/snapshot/reader.h"
 
 /// How a Reader's calls cross between two processes of the same program.

@@ -1,11 +1,11 @@
 #include "model/loading/buffers.h"
 
-#include <charconv>
 #include <tuple>
 #include <unordered_map>
 
-#include "model/core/equal_span.h"
 #include "model/core/error.h"
+#include "model/core/sorted.h"
+#include "model/core/text.h"
 #include "model/loading/parallel.h"
 #include "model/sharding/layout.h"
 
@@ -19,9 +19,7 @@ public:
         const Layout layout(sharding, shape);
         for (const auto& [holder, tile] : layout.shards()) {
             const BoxView box = layout.box(tile);
-            names_.emplace(holder.ordinal == 0 ? std::to_string(holder.device)
-                                               : fmt::format("{}.{}", holder.device, holder.ordinal),
-                           buffers_.size());
+            names_.emplace(holder.bufferName(), buffers_.size());
             buffers_.push_back({holder.device, Box(box.begin(), box.end()), holder.term});
         }
     }
@@ -58,8 +56,9 @@ public:
             if (!shard) return;
             buffer = *shard;
         } else {
-            const char* end = name.data() + name.size();
-            if (std::from_chars(name.data(), end, buffer.device).ptr != end) return;
+            const auto device = parseInteger(name);
+            if (!device) return;
+            buffer.device = *device;
             buffer.box = wholeBox(array_.shape);
         }
         buffer.location = store.location;

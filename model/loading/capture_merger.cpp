@@ -1,26 +1,11 @@
 #include "model/loading/capture_merger.h"
 
-#include "model/core/equal_span.h"
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 #include "model/sharding/unite.h"
 
 namespace shardscope {
 namespace {
-
-size_t hashOf(const Sharding& sharding) {
-    size_t hash = 0;
-    const auto mix = [&hash](int64_t value) { hash = (hash ^ static_cast<size_t>(value)) * 0x100000001b3 + 1; };
-    for (const DeviceId device : sharding.devices()) mix(device);
-    if (const auto* boxes = sharding.boxes()) {
-        for (const Range& range : boxes->ranges) {
-            mix(range.start);
-            mix(range.stop);
-        }
-    } else {
-        for (const auto& axes : sharding.onMesh()->spec) mix(axes.empty() ? -1 : axes.front());
-    }
-    return hash;
-}
 
 template <typename Item>
 void addByName(std::vector<Item>& all, std::vector<Item> more) {
@@ -32,18 +17,6 @@ void addByName(std::vector<Item>& all, std::vector<Item> more) {
 }
 
 }  // namespace
-
-ShardingPtr CaptureMerger::shared(const ShardingPtr& sharding) {
-    if (!sharding) return nullptr;
-    ShardingPtr& known = sharedInPart_[sharding];
-    if (known) return known;
-    const size_t hash = hashOf(*sharding);
-    const auto [first, last] = distinctShardings_.equal_range(hash);
-    const auto twin =
-        std::find_if(first, last, [&](const auto& entry) { return entry.second->form == sharding->form; });
-    known = twin != last ? twin->second : distinctShardings_.emplace(hash, sharding)->second;
-    return known;
-}
 
 size_t CaptureMerger::extended(size_t placement, const ShardingPtr& sharding) {
     if (!sharding || placements_[placement].sharding == sharding) return placement;
@@ -79,9 +52,9 @@ void CaptureMerger::mergeArray(size_t row, Array array) {
         fail("{}: array '{}' is {}, but {} in {}", files_.back(), array.path, describe(array), describe(known),
              files_[fileOfRow_[row]]);
     }
-    placementOfRow_[row] = extended(placementOfRow_[row], shared(array.sharding));
+    placementOfRow_[row] = extended(placementOfRow_[row], shardings_.first(array.sharding));
     for (ValueStore& store : array.values) {
-        store.sharding = shared(store.sharding);
+        store.sharding = shardings_.first(store.sharding);
         known.values.push_back(std::move(store));
     }
     if (known.role == Role::Unknown) known.role = array.role;
@@ -122,7 +95,7 @@ void CaptureMerger::add(Capture part, const std::string& file) {
         }
         mergeArray(rows[n], std::move(array));
     }
-    sharedInPart_.clear();
+    shardings_.releaseTwins();
     mergeRest(std::move(part), rows);
 }
 

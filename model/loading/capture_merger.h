@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "model/sharding/pool.h"
 #include "model/snapshot/capture.h"
 
 namespace shardscope {
@@ -20,7 +21,6 @@ private:
         ShardingPtr sharding;
     };
 
-    ShardingPtr shared(const ShardingPtr& sharding);
     size_t extended(size_t placement, const ShardingPtr& sharding);
     size_t rowFor(const Array& array, size_t rowInPart);
     void mergeArray(size_t row, Array array);
@@ -34,8 +34,7 @@ private:
     std::vector<size_t> placementOfRow_;
     std::vector<Placement> placements_{Placement()};  ///< The first is the empty list.
     std::map<std::pair<size_t, const Sharding*>, size_t> extensions_;
-    std::unordered_multimap<size_t, ShardingPtr> distinctShardings_;
-    std::unordered_map<ShardingPtr, ShardingPtr> sharedInPart_;
+    ShardingPool shardings_;
 };
 
 }  // namespace shardscope

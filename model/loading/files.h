@@ -4,15 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "model/core/files.h"
+
 namespace shardscope {
 
 /// A file to read, or a folder that is one source, as it was when it was listed.
-struct ListedFile {
-    std::string path;
+struct ListedFile : FileStamp {
     bool fromFolder = false;  ///< The user did not name it, so the rest opens if it does not.
-    uint64_t inode = 0;
-    int64_t size = 0;
-    int64_t changed = 0;  ///< Nanoseconds since the epoch.
 
     bool operator==(const ListedFile&) const = default;
 };

@@ -1,58 +1,17 @@
 #include "model/loading/open.h"
 
-#include <list>
-#include <mutex>
 #include <unordered_map>
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/loading/buffers.h"
 #include "model/loading/capture_merger.h"
+#include "model/loading/inventory_cache.h"
 #include "model/loading/parallel.h"
 #include "model/loading/run.h"
 
 namespace shardscope {
 namespace {
-
-/// The captures that were used last. A source shares it with those that refresh it.
-class InventoryCache {
-public:
-    /// All that an Inventory depends on.
-    struct Key {
-        std::string capture;
-        Bindings bindings;
-        std::vector<ListedFile> files;
-        DeviceTablePtr devices;
-        bool operator==(const Key&) const = default;
-    };
-
-    InventoryPtr find(const Key& key) {
-        const std::scoped_lock lock(mutex_);
-        const auto found = std::ranges::find(entries_, key, &Entry::first);
-        if (found == entries_.end()) return nullptr;
-        entries_.splice(entries_.begin(), entries_, found);
-        return found->second;
-    }
-
-    void add(Key key, InventoryPtr inventory) {
-        constexpr size_t mostCaptures = 8;
-        constexpr size_t mostArrays = 250'000;
-        const std::scoped_lock lock(mutex_);
-        entries_.emplace_front(std::move(key), std::move(inventory));
-        size_t arrays = 0;
-        for (const Entry& entry : entries_) arrays += entry.second->arrays().size();
-        while (entries_.size() > mostCaptures || (entries_.size() > 1 && arrays > mostArrays)) {
-            arrays -= entries_.back().second->arrays().size();
-            entries_.pop_back();
-        }
-    }
-
-private:
-    using Entry = std::pair<Key, InventoryPtr>;
-
-    std::mutex mutex_;
-    std::list<Entry> entries_;
-};
 
 /// Runs `read`. If it fails for a file that the user did not name, gives the message, so that the rest can open.
 template <typename Read>

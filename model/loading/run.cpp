@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
@@ -103,8 +104,7 @@ private:
         }
         if (snapshot_.title.empty()) snapshot_.title = lastName(snapshot_.paths.front());
         std::vector<int64_t>& found = snapshot_.processes;
-        std::ranges::sort(found);
-        found.erase(std::unique(found.begin(), found.end()), found.end());
+        sortUnique(found);
         if (!snapshot_.lacksProcesses()) return;
         snapshot_.warnings.push_back(fmt::format("{}: processes are missing, with files from only {} of {}{}",
                                                  snapshot_.paths.front(), found.size(), snapshot_.processCount,

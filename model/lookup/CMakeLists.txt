@@ -1,1 +1,1 @@
-shardscope_library(lookup PUBLIC shardscope_values)
+shardscope_library(lookup PUBLIC shardscope_values PRIVATE Boost::headers)

@@ -1,7 +1,8 @@
 #include "model/lookup/pooling.h"
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
+
 #include "model/core/limits.h"
-#include "model/lookup/radix_sort.h"
 #include "model/values/combine.h"
 
 namespace shardscope {
@@ -11,6 +12,8 @@ struct RowUse {
     int64_t row = 0;
     uint32_t bag = 0;       ///< Counted from the first that is wanted.
     uint32_t position = 0;  ///< Counted from that bag's start.
+
+    auto operator<=>(const RowUse&) const = default;
 };
 
 /// The end of the uses from `first` on that one read should serve: a gap is cheaper to read than to step over.
@@ -46,8 +49,8 @@ public:
     }
 
     Values pool(const ValueReader& table, const Job& job) && {
-        radixSort(
-            uses_, bags_.tableRows, [](const RowUse& use) { return use.row; }, job);
+        boost::sort::spreadsort::integer_sort(uses_.begin(), uses_.end(),
+                                              [](const RowUse& use, unsigned bits) { return use.row >> bits; });
         for (size_t first = 0, last = 0; first < uses_.size(); first = last) {
             job.report(static_cast<double>(first) / static_cast<double>(uses_.size()));
             last = endOfStretch(uses_, first, bags_.width);

@@ -1,11 +1,11 @@
 #include "model/lookup/reads.h"
 
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <queue>
 
 #include "model/core/error.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
-#include "model/lookup/radix_sort.h"
-#include "model/values/element.h"
 #include "model/values/heat_map.h"
 
 namespace shardscope {
@@ -46,15 +46,15 @@ Reads::Reads(const Bags& bags, size_t bag, const Job& job) {
 void Reads::collect(const Bags& bags, Range positions, const Job& job) {
     rows_.assign(bags.indices.begin() + positions.start, bags.indices.begin() + positions.stop);
     if (bags.paddingRow) padding_ = static_cast<int64_t>(std::erase(rows_, *bags.paddingRow));
-    radixSort(rows_, bags.tableRows, std::identity(), job);
+    boost::sort::spreadsort::integer_sort(rows_.begin(), rows_.end());
+    job.checkCancelled();
     for (size_t n = 0; n < rows_.size(); ++n) distinct_ += n == 0 || rows_[n] != rows_[n - 1] ? 1 : 0;
 }
 
 void Reads::forEachRow(const std::function<void(RowReads)>& take) const {
-    for (size_t first = 0, last = 0; first < rows_.size(); first = last) {
-        while (last < rows_.size() && rows_[last] == rows_[first]) ++last;
-        take({rows_[first], static_cast<int64_t>(last - first)});
-    }
+    forEachRun(std::span(rows_), std::identity(), [&](std::span<const int64_t> same) {
+        take({same.front(), std::ssize(same)});
+    });
 }
 
 int64_t Reads::within(Range rows) const {
@@ -114,7 +114,7 @@ ReadLoad readLoad(const Reads& reads, const Layout& table) {
 }
 
 std::vector<DeviceId> devicesOfRow(const Layout& table, int64_t row) {
-    return devicesHolding(table, Box{{row, row + 1}, {0, table.shape()[1]}});
+    return table.devicesHolding(Box{{row, row + 1}, {0, table.shape()[1]}});
 }
 
 std::string tableSplitText(const Layout& table) {

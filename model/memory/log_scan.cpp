@@ -5,10 +5,6 @@
 namespace shardscope {
 namespace {
 
-bool isTime(double time) {
-    return time != 0 && std::isfinite(time);
-}
-
 uint64_t rowSum(const std::vector<int64_t>& table, size_t row, size_t width) {
     uint64_t sum = 0;
     if (table.empty()) return sum;
@@ -23,11 +19,11 @@ Range rowsNeeded(std::span<const double> times, const ScanQuery& query) {
     int64_t first = 0;
     int64_t last = count;
     if (query.buckets == 0) return {first, last};
-    for (int64_t row = 0; row < count && !(isTime(times[row]) && times[row] >= query.from); ++row) {
-        if (isTime(times[row])) first = row;
+    for (int64_t row = 0; row < count && !(isRecordedTime(times[row]) && times[row] >= query.from); ++row) {
+        if (isRecordedTime(times[row])) first = row;
     }
-    for (int64_t row = count; row-- > first && !(isTime(times[row]) && times[row] <= query.to);) {
-        if (isTime(times[row])) last = row + 1;
+    for (int64_t row = count; row-- > first && !(isRecordedTime(times[row]) && times[row] <= query.to);) {
+        if (isRecordedTime(times[row])) last = row + 1;
     }
     return {first, last};
 }
@@ -44,7 +40,7 @@ LogScanner::LogScanner(const std::vector<DeviceId>& logDevices, const ScanQuery&
 }
 
 bool LogScanner::isIntact(const SampleBlock& block, size_t row) const {
-    if (!isTime(block.time[row])) return false;
+    if (!isRecordedTime(block.time[row])) return false;
     if (block.check.empty()) return true;
     return block.check[row] == 1 + rowSum(block.current, row, width_) + rowSum(block.peak, row, width_) +
                                    rowSum(block.reserved, row, width_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
@@ -7,6 +8,11 @@
 #include "model/core/geometry.h"
 
 namespace shardscope {
+
+/// A row that a killed writer never filled has the time 0.
+inline bool isRecordedTime(double time) {
+    return time != 0 && std::isfinite(time);
+}
 
 /// Consecutive rows of a memory log. Tables are rows × the log's devices, with -1 for unknown.
 struct SampleBlock {
@@ -23,7 +29,7 @@ struct MemoryLog {
     bool fromAllocator = true;  ///< Otherwise the figures are sums over live arrays.
     std::vector<DeviceId> devices;
     int64_t rows = 0;
-    /// Over the rows whose time is finite and not 0; all 0 where there is none.
+    /// Over the rows that have a recorded time; all 0 where there is none.
     double firstTime = 0;
     double earliest = 0;
     double latest = 0;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/core/limits.h"
+#include "model/core/text.h"
 #include "model/notation/literal.h"
 
 namespace shardscope::notation {

@@ -51,9 +51,7 @@ public:
             return makeMesh(std::string(emptyMeshName), {}, {});
         }
         requireMeshRank(sizes_.size());
-        if (names_.empty()) {
-            for (size_t axis = 0; axis < sizes_.size(); ++axis) names_.push_back(fmt::format("axis{}", axis));
-        }
+        if (names_.empty()) names_ = numberedAxisNames(sizes_.size());
         MeshPtr mesh = makeMesh("mesh", names_, sizes_, ids_);
         return ids_.empty() && strides_.size() == sizes_.size() ? withStrides(mesh) : mesh;
     }

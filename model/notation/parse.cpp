@@ -1,8 +1,6 @@
 #include "model/notation/parse.h"
 
 #include <array>
-#include <charconv>
-#include <numeric>
 
 #include "model/core/limits.h"
 #include "model/core/wording.h"
@@ -137,9 +135,9 @@ void undoPartitioning(const PastedText& text, Array& array, std::vector<std::str
 }
 
 DeviceTablePtr layoutDevices(const Surroundings& around) {
-    std::vector<DeviceId> ids(static_cast<size_t>(std::max<int64_t>(around.deviceCount, 0)));
-    std::iota(ids.begin(), ids.end(), 0);
-    return std::make_shared<const DeviceTable>(std::vector<Device>(), around.mesh ? around.mesh->devices : ids);
+    return std::make_shared<const DeviceTable>(
+        std::vector<Device>(),
+        around.mesh ? around.mesh->devices : firstDeviceIds(std::max<int64_t>(around.deviceCount, 0)));
 }
 
 }  // namespace
@@ -185,28 +183,6 @@ ShardingPtr parseSharding(std::string_view text, const MeshPtr& mesh, const Shap
 
 MeshPtr parseMesh(std::string_view text) {
     return notation::readMesh(notation::PastedText(text, TextField::Mesh));
-}
-
-int64_t parseByteSize(std::string_view text) {
-    static const notation::Pattern form(R"((?i)^\s*\d+(\.\d+)?\s*([kmgtp]i?)?b?\s*$)");
-    std::string size = notation::lowerCase(notation::PastedText(text, TextField::Shape).clean());
-    if (!form.isIn(size)) fail("{} is not a size, such as 80GiB, 1.5GB or 4096", notation::excerpt(text));
-    std::erase_if(size, [](char c) { return c <= ' '; });
-    const size_t unitStart = std::min(size.find_first_not_of("0123456789."), size.size());
-    const std::string_view unit = std::string_view(size).substr(unitStart);
-    const int64_t base = unit.size() == 2 && unit.back() == 'b' ? 1000 : 1024;
-    const size_t power = unit.empty() ? 0 : std::string_view("bkmgtp").find(unit.front());
-    int64_t scale = 1;
-    for (size_t n = 0; n < power; ++n) scale *= base;
-
-    int64_t whole = 0;
-    const auto [point, problem] = std::from_chars(size.data(), size.data() + unitStart, whole);
-    if (problem != std::errc()) fail("{} is over the limit of 64 bits", notation::excerpt(text));
-    // From the last decimal to the first, so that the result is exact.
-    int64_t fraction = 0;
-    for (const char* digit = size.data() + unitStart - 1; digit > point; --digit)
-        fraction = (fraction + (*digit - '0') * scale) / 10;
-    return checkedAdd(checkedMultiply(whole, scale), fraction);
 }
 
 }  // namespace shardscope

@@ -27,7 +27,4 @@ ShardingPtr parseSharding(std::string_view text, const MeshPtr& mesh, const Shap
 /// Axes without names, as in `2x4`, are called `axis0`, `axis1` ….
 MeshPtr parseMesh(std::string_view text);
 
-/// `80GiB`, `1.5 GB`, `4096`. KB, MB … are powers of 1000; KiB, MiB … and K, M … are powers of 1024.
-int64_t parseByteSize(std::string_view text);
-
 }  // namespace shardscope

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "model/notation/meshes.h"
 #include "model/notation/spellings.h"

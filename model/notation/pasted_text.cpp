@@ -1,3 +1,5 @@
+#include "model/notation/pasted_text.h"
+
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -6,18 +8,7 @@
 #include "model/core/limits.h"
 #include "model/notation/scanner.h"
 
-namespace shardscope {
-
-std::string placeText(std::string_view text, size_t offset) {
-    const std::string_view before = text.substr(0, offset);
-    const std::string_view line = before.substr(before.rfind('\n') + 1);
-    const auto column = 1 + std::ranges::count_if(line, [](char byte) { return (byte & 0xC0) != 0x80; });
-    const auto lineNumber = 1 + std::ranges::count(before, '\n');
-    const bool oneLine = lineNumber == 1 && text.find('\n') >= text.find_last_not_of(" \t\r\n");
-    return oneLine ? fmt::format("column {}", column) : fmt::format("line {}, column {}", lineNumber, column);
-}
-
-namespace notation {
+namespace shardscope::notation {
 namespace {
 
 constexpr auto plainForms = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -114,13 +105,4 @@ std::optional<Span> beside(const PastedText& text, const std::vector<Span>& find
     return onLine || next == finds.begin() ? *next : *std::prev(next);
 }
 
-std::string lowerCase(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower) {
-        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    }
-    return lower;
-}
-
-}  // namespace notation
-}  // namespace shardscope
+}  // namespace shardscope::notation

@@ -1,4 +1,6 @@
+#include "model/core/blocks.h"
 #include "model/core/limits.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "model/notation/meshes.h"
 #include "model/notation/spellings.h"
@@ -145,12 +147,10 @@ ShardingPtr stridedBoxes(const std::vector<Placement>& placements, const MeshSha
     limits::require(mostBoxes, limits::pastedListItems, "strided pieces");
 
     BoxSharding form{.rank = shape.size(), .pending = pendingStages(Sharding{rest})};
-    std::vector<int> partialAxes;
-    for (const PartialAxis& axis : rest.partial) partialAxes.push_back(axis.meshAxis);
-    const std::vector<int64_t> terms = indexAlong(mesh, partialAxes);
+    const std::vector<int64_t> terms = indexAlong(mesh, rest.partialAxes());
     for (size_t position = 0; position < mesh.devices.size(); ++position) {
         const auto coordinates = unravel(static_cast<int64_t>(position), mesh.axisSizes);
-        std::vector<std::vector<Range>> held;
+        Lattice held;
         for (const int64_t size : shape) held.push_back({{0, size}});
         for (size_t axis = 0; axis < placements.size(); ++axis) {
             const Placement& placement = placements[axis];
@@ -158,15 +158,10 @@ ShardingPtr stridedBoxes(const std::vector<Placement>& placements, const MeshSha
             held[*placement.dim] =
                 keepStrided(held[*placement.dim], placement.splitFactor, mesh.axisSizes[axis], coordinates[axis]);
         }
-        Shape counts;
-        for (const auto& ranges : held) counts.push_back(std::ssize(ranges));
-        std::vector<int64_t> index(shape.size());
-        Box box(shape.size());
-        do {
-            for (size_t dim = 0; dim < shape.size(); ++dim) box[dim] = held[dim][index[dim]];
+        forEachBoxOf(held, [&](const Box& box) {
             form.add(mesh.devices[position], box);
             if (!form.pending.empty()) form.terms.push_back(static_cast<int32_t>(terms[position]));
-        } while (nextIndex(index, counts));
+        });
     }
     return makeSharding(std::move(form), std::move(source));
 }

@@ -41,13 +41,6 @@ std::vector<int> everyAxis(const Mesh& mesh) {
     return axes;
 }
 
-std::vector<int> pendingAxes(const MeshSharding& form) {
-    std::vector<int> axes;
-    axes.reserve(form.partial.size());
-    for (const PartialAxis& axis : form.partial) axes.push_back(axis.meshAxis);
-    return axes;
-}
-
 bool usesFirstIds(const Mesh& mesh) {
     return std::ranges::max(mesh.devices) < std::ssize(mesh.devices);
 }
@@ -89,7 +82,7 @@ std::string jaxSpec(const MeshSharding& form) {
         }
     }
     if (!form.partial.empty()) {
-        entries.push_back(fmt::format("unreduced={{{}}}", commaList(quotedAxes(*form.mesh, pendingAxes(form), '\''))));
+        entries.push_back(fmt::format("unreduced={{{}}}", commaList(quotedAxes(*form.mesh, form.partialAxes(), '\''))));
     }
     return fmt::format("P({})", commaList(entries));
 }
@@ -113,10 +106,9 @@ std::string hloText(const MeshSharding& form, size_t rank) {
     const Mesh& mesh = *form.mesh;
     Shape counts = tileCounts(form, rank);
     const int64_t tiles = elementCount(counts);
-    std::vector<int> order;
-    for (const auto& axes : form.spec) order.insert(order.end(), axes.begin(), axes.end());
+    std::vector<int> order = form.splittingAxes();
     int64_t terms = 1;
-    for (const int axis : pendingAxes(form)) {
+    for (const int axis : form.partialAxes()) {
         order.push_back(axis);
         terms *= mesh.axisSizes[axis];
     }
@@ -147,7 +139,7 @@ std::string shardyText(const MeshSharding& form, size_t rank) {
     for (size_t axis = 0; axis < form.spec.size(); ++axis) dimensions[axis] = axisSet(form.spec[axis]);
     const std::string ids = countsFromZero(mesh) ? "" : fmt::format(", device_ids=[{}]", fmt::join(mesh.devices, ", "));
     return fmt::format("sdy.mesh @mesh = <[{}]{}>\n#sdy.sharding<@mesh, [{}]{}>", sizedAxes(mesh, '"', "="), ids,
-                       commaList(dimensions), form.partial.empty() ? "" : ", unreduced=" + axisSet(pendingAxes(form)));
+                       commaList(dimensions), form.partial.empty() ? "" : ", unreduced=" + axisSet(form.partialAxes()));
 }
 
 Spelled torchText(const MeshSharding& form, const Shape& shape) {

@@ -21,6 +21,9 @@ struct Spelled {
     std::string mesh;    ///< The mesh in the same framework's words, where `text` needs one and does not hold it.
     std::string reason;  ///< Why there is none.
     std::string caveat;  ///< Why the framework itself may not take `text` as it is; usually empty.
+
+    /// All that is needed to paste it back.
+    std::string withMesh() const { return mesh.empty() ? text : mesh + "\n" + text; }
 };
 
 Spelled spell(const Array& array, Spelling spelling);

@@ -2,15 +2,13 @@
 
 #include <charconv>
 
+#include "model/core/text.h"
+
 namespace shardscope::notation {
 namespace {
 
-bool isDecimal(char c) {
-    return c >= '0' && c <= '9';
-}
-
 bool isWordByte(char c) {
-    return isDecimal(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0;
+    return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0;
 }
 
 size_t leadingBackslashes(std::string_view text) {
@@ -94,24 +92,22 @@ int64_t Scanner::integer(std::string_view what) {
     const size_t start = here();
     const std::string_view text = rest();
     size_t length = text.starts_with('-') ? 1 : 0;
-    if (length == text.size() || !isDecimal(text[length])) failExpecting(what);
+    if (length == text.size() || !isDigit(text[length])) failExpecting(what);
     std::string digits(text.substr(0, length));
-    for (; length < text.size() && (isDecimal(text[length]) || text[length] == '_'); ++length) {
+    for (; length < text.size() && (isDigit(text[length]) || text[length] == '_'); ++length) {
         if (text[length] != '_') digits += text[length];
     }
-    if (length + 1 < text.size() && text[length] == '.' && isDecimal(text[length + 1])) failExpecting(what);
+    if (length + 1 < text.size() && text[length] == '.' && isDigit(text[length + 1])) failExpecting(what);
     position_ = start + length;
-    const bool followsDigits = start > 1 && isDecimal(text_->clean()[start - 2]);
+    const bool followsDigits = start > 1 && isDigit(text_->clean()[start - 2]);
     if (followsDigits && digits.size() == 3 && digits.front() == '0') {
         text_->failAt(since(start), fmt::format("'{}' looks like part of a larger number; write numbers without "
                                                 "thousands separators",
                                                 digits));
     }
-    int64_t value = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc()) {
-        text_->failAt(since(start), "this number is over the limit of 64 bits");
-    }
-    return value;
+    const auto value = parseInteger(digits);
+    if (!value) text_->failAt(since(start), "this number is over the limit of 64 bits");
+    return *value;
 }
 
 std::vector<int64_t> Scanner::integers(std::string_view open, std::string_view close, std::string_view what) {
@@ -166,10 +162,7 @@ void Scanner::failExpecting(std::string_view what) const {
 }
 
 std::string excerpt(std::string_view text) {
-    size_t length = std::min<size_t>(text.size(), 40);
-    while (length < text.size() && length < 44 && (text[length] & 0xC0) == 0x80) ++length;
-    if (text == "'") return "a quote";
-    return fmt::format("'{}{}'", text.substr(0, length), length < text.size() ? "…" : "");
+    return text == "'" ? "a quote" : fmt::format("'{}'", shortened(text, 40));
 }
 
 }  // namespace shardscope::notation

@@ -23,4 +23,7 @@ public:
 /// `column 11`, or `line 2, column 11` in a text of several lines. Columns count characters, from 1.
 std::string placeText(std::string_view text, size_t offset);
 
+/// `--mesh, column 11: the cause`, where `text` is what was given in the field of that name.
+std::string faultText(const TextError& error, std::string_view fieldName, std::string_view text);
+
 }  // namespace shardscope

@@ -20,9 +20,7 @@ int64_t tiledDeviceCount(const Shape& counts) {
 }
 
 MeshPtr numberedMesh(const Shape& sizes, std::vector<DeviceId> devices = {}) {
-    std::vector<std::string> names;
-    for (size_t axis = 0; axis < sizes.size(); ++axis) names.push_back(fmt::format("axis{}", axis));
-    return makeMesh("mesh", std::move(names), sizes, std::move(devices));
+    return makeMesh("mesh", numberedAxisNames(sizes.size()), sizes, std::move(devices));
 }
 
 std::vector<DeviceId> iotaDevices(const Tiling& tiling) {

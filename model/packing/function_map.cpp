@@ -5,6 +5,7 @@
 #include "model/core/error.h"
 #include "model/core/output_file.h"
 #include "model/core/table.h"
+#include "model/core/text.h"
 #include "model/foreign/functions/function_reader.h"
 
 namespace shardscope {

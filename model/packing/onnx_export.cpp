@@ -65,9 +65,7 @@ std::string encodedAs(const Dtype& dtype, const Numbers& numbers) {
         }
         if (devices.empty() || isEmpty(box)) continue;
         ++missing;
-        if (named.size() < mostNamed)
-            named.push_back(
-                fmt::format("{} on device{} {}", boxText(box), devices.size() > 1 ? "s" : "", idsText(devices)));
+        if (named.size() < mostNamed) named.push_back(boxText(box) + " on " + devicesText(devices, 8));
     }
     if (named.empty()) fail("the values of some elements were not recorded, since no shard holds them");
     fail("the values of {} were not recorded: {}{}", countText(missing, "shard"), fmt::join(named, "; "),

@@ -1,6 +1,7 @@
 #include "model/packing/pack.h"
 
 #include "model/core/error.h"
+#include "model/core/files.h"
 #include "model/core/output_file.h"
 #include "model/hdf5/writing/snapshot_writer.h"
 #include "model/loading/open.h"
@@ -8,11 +9,6 @@
 namespace shardscope {
 namespace fs = std::filesystem;
 namespace {
-
-bool isSameFile(const fs::path& a, const fs::path& b) {
-    std::error_code absent;
-    return fs::equivalent(a, b, absent);
-}
 
 bool liesWithin(const fs::path& target, const fs::path& folder) {
     std::error_code absent;
@@ -23,8 +19,7 @@ bool liesWithin(const fs::path& target, const fs::path& folder) {
 }
 
 void refuseFolder(const fs::path& target) {
-    std::error_code absent;
-    if (fs::is_directory(target, absent)) fail("cannot write {}: it is a folder", target.string());
+    if (isFolder(target)) fail("cannot write {}: it is a folder", target.string());
 }
 
 }  // namespace
@@ -33,10 +28,7 @@ std::vector<std::string> protectedInputs(const Source& source, const fs::path& t
     const Snapshot& snapshot = source.snapshot();
     std::vector<std::string> inputs = snapshot.files;
     inputs.insert(inputs.end(), snapshot.paths.begin(), snapshot.paths.end());
-    std::error_code absent;
-    const auto holdsTarget = [&](const std::string& file) {
-        return fs::is_directory(file, absent) && liesWithin(target, file);
-    };
+    const auto holdsTarget = [&](const std::string& file) { return isFolder(file) && liesWithin(target, file); };
     if (std::ranges::any_of(snapshot.files, holdsTarget)) inputs.push_back(target.string());
     return inputs;
 }

@@ -45,11 +45,10 @@ Table plannedDevicesTable(const Inventory& recorded, const Prediction& predictio
     Table table{{"device", "name", "recorded bytes", "planned bytes", "limit", "fits"}};
     for (size_t index = 0; index < planned.devices().size(); ++index) {
         const Device& device = planned.devices()[index];
-        const auto before = recorded.devices().indexOf(device.id);
         const int64_t bytes = planned.deviceBytes()[index];
         const std::string fits = bytes <= device.memoryLimit ? "yes" : "no";
-        table.rows.push_back({device.id, device.name, bytesCell(before ? recorded.deviceBytes()[*before] : -1),
-                              Bytes{bytes}, bytesCell(device.memoryLimit),
+        table.rows.push_back({device.id, device.name, bytesCell(recorded.bytesOn(device.id)), Bytes{bytes},
+                              bytesCell(device.memoryLimit),
                               device.memoryLimit < 0 ? Table::Cell() : Table::Cell(fits)});
     }
     return table;

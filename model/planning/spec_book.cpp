@@ -37,11 +37,9 @@ ShardingPtr SpecBook::followed(const Array& leader, const Shape& shape) {
 }
 
 ShardingPtr SpecBook::shared(MeshSharding form) {
-    FormKey key{form.mesh.get(), form.spec, {}, form.split};
-    for (const PartialAxis& axis : form.partial) std::get<2>(key).emplace_back(axis.meshAxis, axis.reduction);
-    ShardingPtr& sharding = byForm_[std::move(key)];
-    if (!sharding) sharding = makeSharding(std::move(form));
-    return sharding;
+    ShardingPtr first = pool_.first(makeSharding(std::move(form)));
+    pool_.releaseTwins();
+    return first;
 }
 
 }  // namespace shardscope

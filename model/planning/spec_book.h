@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "model/sharding/pool.h"
 #include "model/snapshot/capture.h"
 
 namespace shardscope {
@@ -19,9 +20,7 @@ public:
 private:
     ShardingPtr shared(MeshSharding form);
 
-    using FormKey =
-        std::tuple<const Mesh*, std::vector<std::vector<int>>, std::vector<std::pair<int, Reduction>>, Split>;
-    std::map<FormKey, ShardingPtr> byForm_;
+    ShardingPool pool_;
     std::map<std::tuple<std::string_view, const Mesh*, size_t>, ShardingPtr> byTextAndRank_;
     std::map<std::tuple<std::string_view, const Mesh*, Shape>, ShardingPtr> byTextAndShape_;
     std::map<std::pair<const Sharding*, const Mesh*>, ShardingPtr> byRecorded_;

@@ -1,1 +1,1 @@
-shardscope_library(sharding PUBLIC shardscope_core)
+shardscope_library(sharding PUBLIC shardscope_core PRIVATE Boost::headers)

@@ -39,11 +39,8 @@ std::string boxSpecText(const BoxSharding& form) {
                            fmt::join(form.stackedAxes, ", "));
     }
     if (rows == 1) return fmt::format("device {}", form.devices.front());
-    bool allEqual = rows > 0 && form.pending.empty();
-    for (size_t row = 1; allEqual && row < form.devices.size(); ++row) {
-        allEqual = std::ranges::equal(form.box(row), form.box(0));
-    }
-    return allEqual ? "devices " + idsText(form.devices, 2) : countText(rows, "box", "boxes");
+    return rows > 0 && form.pending.empty() && form.areCopies() ? "devices " + idsText(form.devices, 2)
+                                                                : countText(rows, "box", "boxes");
 }
 
 }  // namespace
@@ -64,6 +61,11 @@ std::string splitText(const MeshSharding& sharding, size_t arrayAxis) {
 std::string specText(const Sharding* sharding) {
     if (!sharding) return "unspecified";
     return sharding->onMesh() ? meshSpecText(*sharding->onMesh()) : boxSpecText(*sharding->boxes());
+}
+
+std::string placementText(const Sharding* sharding) {
+    const MeshSharding* form = sharding ? sharding->onMesh() : nullptr;
+    return specText(sharding) + (form ? " on " + meshText(*form->mesh) : "");
 }
 
 std::string indexText(const Layout& layout, size_t tile) {

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "model/core/sorted.h"
 #include "model/sharding/pieces.h"
 
 namespace shardscope {
@@ -21,6 +22,10 @@ std::strong_ordering compareBoxes(BoxView a, BoxView b) {
 }
 
 }  // namespace
+
+std::string Holder::bufferName() const {
+    return std::to_string(device) + (ordinal == 0 ? "" : "." + std::to_string(ordinal));
+}
 
 Layout::Layout(const Sharding& sharding, Shape shape) : shape_(std::move(shape)), pending_(pendingStages(sharding)) {
     std::visit([this](const auto& form) { build(form); }, sharding.form);
@@ -46,9 +51,7 @@ void Layout::build(const MeshSharding& form) {
 
     const std::vector<DeviceId>& devices = form.mesh->devices;
     for (size_t tile = 0; tile <= tiles; ++tile) firstHolder_.push_back(tile * (devices.size() / tiles));
-    std::vector<int> partialAxes;
-    for (const PartialAxis& axis : form.partial) partialAxes.push_back(axis.meshAxis);
-    const auto terms = indexAlong(*form.mesh, partialAxes);
+    const auto terms = indexAlong(*form.mesh, form.partialAxes());
     const auto tileOf = tileOfEachPosition(form);
     std::vector<size_t> next = firstHolder_;
     holders_.resize(devices.size());
@@ -122,6 +125,16 @@ Shape Layout::shardShape(size_t tile) const {
         if (!isStacked(axis)) sizes.push_back(box(tile)[axis].size());
     }
     return sizes;
+}
+
+std::vector<DeviceId> Layout::devicesHolding(BoxView part) const {
+    std::vector<DeviceId> ids;
+    for (size_t tile = 0; tile < tileCount(); ++tile) {
+        if (overlapVolume(box(tile), part) == 0) continue;
+        for (const Holder& holder : holders(tile)) ids.push_back(holder.device);
+    }
+    sortUnique(ids);
+    return ids;
 }
 
 std::vector<Shard> Layout::shards() const {

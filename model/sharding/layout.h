@@ -8,6 +8,9 @@ struct Holder {
     DeviceId device = 0;
     int32_t term = 0;     ///< Which term of the pending reduction; holders of one tile and term are copies.
     int32_t ordinal = 0;  ///< Which of this device's boxes, in the order of the sharding's rows.
+
+    /// What a snapshot calls the buffer: `3`, or `3.1` for device 3's second box.
+    std::string bufferName() const;
 };
 
 struct Shard {
@@ -40,6 +43,8 @@ public:
     /// The shape of a holder's buffer: without stacked axes.
     Shape shardShape(size_t tile) const;
 
+    /// The devices that hold some of `part`, by id.
+    std::vector<DeviceId> devicesHolding(BoxView part) const;
     /// By device, then start.
     std::vector<Shard> shards() const;
 

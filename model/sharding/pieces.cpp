@@ -85,9 +85,7 @@ Shape tileCounts(const MeshSharding& sharding, size_t rank) {
 }
 
 std::vector<int64_t> tileOfEachPosition(const MeshSharding& sharding) {
-    std::vector<int> splitting;
-    for (const auto& axes : sharding.spec) splitting.insert(splitting.end(), axes.begin(), axes.end());
-    return indexAlong(*sharding.mesh, splitting);
+    return indexAlong(*sharding.mesh, sharding.splittingAxes());
 }
 
 std::vector<int64_t> indexAlong(const Mesh& mesh, std::span<const int> meshAxes) {

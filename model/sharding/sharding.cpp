@@ -37,6 +37,19 @@ bool Mesh::sameAs(const Mesh& other) const {
     return this == &other || (axisNames == other.axisNames && axisSizes == other.axisSizes && devices == other.devices);
 }
 
+std::vector<DeviceId> firstDeviceIds(int64_t count) {
+    limits::require(count, limits::devices, "devices");
+    std::vector<DeviceId> ids(static_cast<size_t>(count));
+    std::iota(ids.begin(), ids.end(), 0);
+    return ids;
+}
+
+std::vector<std::string> numberedAxisNames(size_t count) {
+    std::vector<std::string> names(count);
+    for (size_t axis = 0; axis < count; ++axis) names[axis] = fmt::format("axis{}", axis);
+    return names;
+}
+
 MeshPtr makeMesh(std::string name, std::vector<std::string> axisNames, Shape axisSizes, std::vector<DeviceId> devices) {
     if (axisNames.size() != axisSizes.size()) {
         fail("the mesh has {} axes but {} axis names", axisSizes.size(), axisNames.size());
@@ -48,8 +61,7 @@ MeshPtr makeMesh(std::string name, std::vector<std::string> axisNames, Shape axi
     const int64_t count = elementCount(axisSizes);
     limits::require(count, limits::devices, "devices");
     if (devices.empty()) {
-        devices.resize(static_cast<size_t>(count));
-        std::iota(devices.begin(), devices.end(), 0);
+        devices = firstDeviceIds(count);
     } else {
         if (std::ssize(devices) != count) fail("a mesh of {} devices lists {} device ids", count, devices.size());
         checkIds(devices);
@@ -76,6 +88,29 @@ Shape MeshSharding::factors(size_t arrayAxis) const {
     return sizes;
 }
 
+std::vector<int> MeshSharding::splittingAxes() const {
+    std::vector<int> all;
+    for (const auto& axes : spec) all.insert(all.end(), axes.begin(), axes.end());
+    return all;
+}
+
+std::vector<int> MeshSharding::partialAxes() const {
+    std::vector<int> axes(partial.size());
+    std::ranges::transform(partial, axes.begin(), &PartialAxis::meshAxis);
+    return axes;
+}
+
+std::vector<int> MeshSharding::copyingAxes() const {
+    const std::vector<int> splitting = splittingAxes();
+    std::vector<int> axes;
+    for (int axis = 0; axis < std::ssize(mesh->axisSizes); ++axis) {
+        const bool isUsed =
+            std::ranges::count(splitting, axis) + std::ranges::count(partial, axis, &PartialAxis::meshAxis) > 0;
+        if (!isUsed && mesh->axisSizes[axis] > 1) axes.push_back(axis);
+    }
+    return axes;
+}
+
 bool MeshSharding::operator==(const MeshSharding& other) const {
     return spec == other.spec && partial == other.partial && split == other.split && mesh->sameAs(*other.mesh);
 }
@@ -85,10 +120,17 @@ void BoxSharding::add(DeviceId device, BoxView box) {
     ranges.insert(ranges.end(), box.begin(), box.end());
 }
 
+bool BoxSharding::areCopies() const {
+    return devices.empty() || std::equal(ranges.begin() + static_cast<int64_t>(rank), ranges.end(), ranges.begin());
+}
+
+bool BoxSharding::isWholeOnOneDevice(const Shape& shape) const {
+    return devices.size() == 1 && std::ranges::equal(box(0), shape, {}, &Range::size);
+}
+
 ShardingPtr makeSharding(MeshSharding form, std::string source) {
     limits::require(std::ssize(form.spec), limits::rank, "axes in a spec");
-    std::vector<int> used;
-    for (const auto& axes : form.spec) used.insert(used.end(), axes.begin(), axes.end());
+    std::vector<int> used = form.splittingAxes();
     for (const PartialAxis& axis : form.partial) used.push_back(axis.meshAxis);
     for (const int axis : used) {
         if (axis < 0 || axis >= std::ssize(form.mesh->axisSizes)) fail("the mesh has no axis {}", axis);

@@ -23,6 +23,11 @@ struct Mesh {
 };
 using MeshPtr = std::shared_ptr<const Mesh>;
 
+/// 0 … count-1, checked against the limit.
+std::vector<DeviceId> firstDeviceIds(int64_t count);
+/// `axis0`, `axis1` …, for axes that have no names.
+std::vector<std::string> numberedAxisNames(size_t count);
+
 /// Checks the mesh. With no `devices` given, they are 0 … N-1.
 MeshPtr makeMesh(std::string name, std::vector<std::string> axisNames, Shape axisSizes,
                  std::vector<DeviceId> devices = {});
@@ -39,7 +44,7 @@ std::optional<Reduction> reductionNamed(std::string_view name);
 struct PartialAxis {
     int meshAxis = 0;
     Reduction reduction = Reduction::Sum;
-    bool operator==(const PartialAxis&) const = default;
+    auto operator<=>(const PartialAxis&) const = default;
 };
 
 /// A layout as a rule, good for any shape of sufficient rank.
@@ -51,6 +56,11 @@ struct MeshSharding {
 
     /// The sizes of the mesh axes that split an array axis.
     Shape factors(size_t arrayAxis) const;
+    /// The mesh's axes by what they do: in the order of the spec, and the others in the mesh's.
+    std::vector<int> splittingAxes() const;
+    std::vector<int> partialAxes() const;
+    /// Without those of size 1.
+    std::vector<int> copyingAxes() const;
     bool operator==(const MeshSharding& other) const;
 };
 
@@ -73,6 +83,9 @@ struct BoxSharding {
 
     BoxView box(size_t row) const { return BoxView(ranges).subspan(row * rank, rank); }
     void add(DeviceId device, BoxView box);
+    /// Whether every row has the same box.
+    bool areCopies() const;
+    bool isWholeOnOneDevice(const Shape& shape) const;
     bool operator==(const BoxSharding&) const = default;
 };
 
@@ -84,6 +97,7 @@ struct Sharding {
     const BoxSharding* boxes() const { return std::get_if<BoxSharding>(&form); }
     /// Every device that has a shard; with repeats in the boxes form.
     const std::vector<DeviceId>& devices() const { return onMesh() ? onMesh()->mesh->devices : boxes()->devices; }
+    std::vector<int> stackedAxes() const { return boxes() ? boxes()->stackedAxes : std::vector<int>(); }
 };
 /// Shared by many arrays, so that work can be done once per pointer.
 using ShardingPtr = std::shared_ptr<const Sharding>;

@@ -1,24 +1,20 @@
 #include "model/sharding/unite.h"
 
-#include <unordered_map>
 #include <unordered_set>
 
 #include "model/core/limits.h"
 #include "model/sharding/layout.h"
+#include "model/sharding/pool.h"
 
 namespace shardscope {
 namespace {
 
 std::vector<ShardingPtr> distinctParts(const std::vector<ShardingPtr>& parts) {
     std::vector<ShardingPtr> distinct;
-    std::unordered_map<DeviceId, std::vector<const Sharding*>> byFirstDevice;
+    ShardingPool pool;
+    std::unordered_set<ShardingPtr> seen{nullptr};
     for (const ShardingPtr& part : parts) {
-        if (!part) continue;
-        auto& candidates = byFirstDevice[part->devices().empty() ? -1 : part->devices().front()];
-        const auto same = [&](const Sharding* seen) { return seen == part.get() || seen->form == part->form; };
-        if (std::ranges::any_of(candidates, same)) continue;
-        candidates.push_back(part.get());
-        distinct.push_back(part);
+        if (seen.insert(pool.first(part)).second) distinct.push_back(part);
     }
     return distinct;
 }
@@ -57,12 +53,10 @@ ShardingPtr uniteOnOneMesh(const std::vector<ShardingPtr>& parts) {
 
 ShardingPtr uniteAsBoxes(const std::vector<ShardingPtr>& parts, const Shape& shape) {
     BoxSharding united{.rank = shape.size(), .pending = pendingStages(*parts.front())};
-    if (const auto* boxes = parts.front()->boxes()) united.stackedAxes = boxes->stackedAxes;
+    united.stackedAxes = parts.front()->stackedAxes();
     for (const ShardingPtr& part : parts) {
         if (pendingStages(*part) != united.pending) fail("the files disagree on its pending reduction");
-        if ((part->boxes() ? part->boxes()->stackedAxes : std::vector<int>()) != united.stackedAxes) {
-            fail("the files disagree on its stacked axes");
-        }
+        if (part->stackedAxes() != united.stackedAxes) fail("the files disagree on its stacked axes");
         limits::require(std::ssize(united.devices) + std::ssize(part->devices()), limits::boxes, "boxes");
         const Layout layout(*part, shape);
         for (const Shard& shard : layout.shards()) {

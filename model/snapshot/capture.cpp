@@ -17,6 +17,10 @@ std::string_view roleName(Role role) {
     return roleNames.at(static_cast<size_t>(role));
 }
 
+std::string roleLabel(Role role) {
+    return std::string(role == Role::Unknown ? "no role" : roleName(role));
+}
+
 Role roleNamed(std::string_view name) {
     const auto* found = std::ranges::find(roleNames, name);
     return found == roleNames.end() ? Role::Other : static_cast<Role>(found - roleNames.begin());

@@ -26,6 +26,8 @@ enum class Role { Unknown, Parameter, Gradient, Optimizer, Buffer, Activation, I
 constexpr size_t roleCount = 9;
 /// As the snapshot format spells it; empty for Unknown.
 std::string_view roleName(Role role);
+/// For people: `no role` for Unknown.
+std::string roleLabel(Role role);
 Role roleNamed(std::string_view name);
 
 /// One file's recorded values of an array.
@@ -57,6 +59,8 @@ struct Array {
     bool hasSize() const { return hasShape && dtype.bits > 0; }
     bool isOffloaded() const { return memoryKind.find("host") != std::string::npos; }
     bool takesDeviceMemory() const { return aliasOf < 0 && !isOffloaded(); }
+    /// It takes device memory, and where and how much are known.
+    bool countsOnDevices() const { return sharding && hasSize() && takesDeviceMemory(); }
     /// Empty where the axis has none.
     std::string axisName(size_t axis) const;
     /// `[256,1024]`, or `[2*b,3]` where sizes are symbolic.

@@ -1,6 +1,7 @@
 #include "model/snapshot/device.h"
 
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 
 namespace shardscope {
 namespace {
@@ -36,8 +37,7 @@ DeviceTable::DeviceTable(std::vector<Device> rows, std::vector<DeviceId> named) 
         }
     }
     std::erase_if(named, [this](DeviceId id) { return indexOf(id).has_value(); });
-    std::ranges::sort(named);
-    named.erase(std::unique(named.begin(), named.end()), named.end());
+    sortUnique(named);
     limits::require(std::ssize(devices_) + std::ssize(named), limits::devices, "devices");
     const auto listed = std::ssize(devices_);
     for (const DeviceId id : named) devices_.push_back({.id = id});

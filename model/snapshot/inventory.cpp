@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "model/core/error.h"
+#include "model/core/sorted.h"
 
 namespace shardscope {
 
@@ -78,9 +79,23 @@ size_t Inventory::require(std::string_view path) const {
 }
 
 std::span<const ShardStats> Inventory::stats(size_t array) const {
-    const auto first = std::ranges::lower_bound(capture_.stats, static_cast<int64_t>(array), {}, &ShardStats::array);
-    const auto last = std::ranges::upper_bound(capture_.stats, static_cast<int64_t>(array), {}, &ShardStats::array);
-    return {first, last};
+    return equalSpan<ShardStats>(capture_.stats, static_cast<int64_t>(array), &ShardStats::array);
+}
+
+std::vector<int64_t> Inventory::deviceBytes(std::span<const size_t> rows) const {
+    FootprintMeter meter;
+    for (const size_t row : rows) {
+        const Array& array = arrays()[row];
+        if (array.countsOnDevices()) meter.add(*array.sharding, array.shape, array.dtype.bits);
+    }
+    std::vector<int64_t> bytes(devices_->size());
+    meter.forEachTotal([&](DeviceId id, int64_t part) { bytes[devices_->indexOf(id).value()] += part; });
+    return bytes;
+}
+
+int64_t Inventory::bytesOn(DeviceId device) const {
+    const auto index = devices_->indexOf(device);
+    return index ? deviceBytes_[*index] : -1;
 }
 
 std::vector<Holding> Inventory::holdings(DeviceId device) const {
@@ -88,7 +103,7 @@ std::vector<Holding> Inventory::holdings(DeviceId device) const {
     std::vector<Holding> held;
     for (size_t row = 0; row < arrays().size(); ++row) {
         const Array& array = arrays()[row];
-        if (!array.sharding || !array.hasSize() || !array.takesDeviceMemory()) continue;
+        if (!array.countsOnDevices()) continue;
         const int64_t bytes = probe.bytesOf(*array.sharding, array.shape, array.dtype.bits);
         if (bytes > 0) held.push_back({row, bytes});
     }

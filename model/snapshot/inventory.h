@@ -32,6 +32,12 @@ public:
     const DeviceTablePtr& sharedDevices() const { return devices_; }
     /// In the order of devices(): the sum of each one's shards, without offloaded arrays and aliases.
     const std::vector<int64_t>& deviceBytes() const { return deviceBytes_; }
+    /// The same sums over only some of the arrays.
+    std::vector<int64_t> deviceBytes(std::span<const size_t> rows) const;
+    /// One device's sum; -1 for a device that it lacks.
+    int64_t bytesOn(DeviceId device) const;
+    /// False where no array is known to lie anywhere, so that the sums are unknown rather than 0.
+    bool knowsDeviceBytes() const { return unplacedArrays_ < std::ssize(arrays()); }
     /// What makes up one device's figure, largest first.
     std::vector<Holding> holdings(DeviceId device) const;
     /// Arrays that no device's figure includes because their sharding or size is unknown.

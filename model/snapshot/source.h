@@ -22,6 +22,8 @@ struct Snapshot {
     std::vector<std::string> warnings;
 
     bool lacksProcesses() const { return std::ssize(processes) < processCount; }
+    /// Whether some log's figures are sums over live arrays, for want of an allocator's counters.
+    bool hasSumsOfArrays() const { return !std::ranges::all_of(logs, &MemoryLog::fromAllocator); }
 };
 
 /// Recorded values of one box of an array.

@@ -11,7 +11,8 @@ Table devicesTable(const Inventory& inventory) {
     Table table{{"device", "name", "kind", "host", "array bytes", "limit"}};
     for (size_t index = 0; index < inventory.devices().size(); ++index) {
         const Device& device = inventory.devices()[index];
-        table.rows.push_back({device.id, device.name, device.kind, device.host, Bytes{inventory.deviceBytes()[index]},
+        table.rows.push_back({device.id, device.name, device.kind, device.host,
+                              bytesCell(inventory.knowsDeviceBytes() ? inventory.deviceBytes()[index] : -1),
                               bytesCell(device.memoryLimit)});
     }
     return table;

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "model/core/limits.h"
+#include "model/core/text.h"
 
 namespace shardscope {
 namespace {
@@ -80,7 +81,7 @@ private:
 
     int64_t number() {
         int64_t value = 0;
-        if (atEnd() || !std::isdigit(static_cast<unsigned char>(rest_.front()))) unexpected("a number or a symbol");
+        if (atEnd() || !isDigit(rest_.front())) unexpected("a number or a symbol");
         const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
         if (error != std::errc()) fail("a number is over the limit of 64 bits");
         rest_.remove_prefix(static_cast<size_t>(end - rest_.data()));
@@ -90,7 +91,7 @@ private:
     /// Empty where no identifier starts here. Python allows letters beyond ASCII.
     std::string identifier() {
         const auto belongs = [](unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; };
-        if (atEnd() || std::isdigit(static_cast<unsigned char>(rest_.front()))) return {};
+        if (atEnd() || isDigit(rest_.front())) return {};
         std::string name(rest_.begin(), std::ranges::find_if_not(rest_, belongs));
         rest_.remove_prefix(name.size());
         return name;
@@ -135,8 +136,7 @@ private:
 };
 
 std::string shapePlace(std::string_view text) {
-    constexpr size_t longest = 80;
-    return fmt::format("the shape [{}{}]", text.substr(0, longest), text.size() > longest ? "…" : "");
+    return fmt::format("the shape [{}]", shortened(text, 80));
 }
 
 }  // namespace

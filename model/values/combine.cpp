@@ -1,5 +1,7 @@
 #include "model/values/combine.h"
 
+#include "model/core/blocks.h"
+
 namespace shardscope {
 namespace {
 

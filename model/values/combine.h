@@ -6,29 +6,6 @@
 /// Arithmetic on whole blocks of values.
 namespace shardscope {
 
-/// Calls `take(offset in outer, offset in inner, count)` for each stretch of `inner` that is contiguous in both.
-template <typename Take>
-void forEachStretch(BoxView outer, BoxView inner, Take take) {
-    size_t axes = inner.size();
-    int64_t count = 1;
-    while (axes > 0) {
-        count *= inner[--axes].size();
-        if (inner[axes] != outer[axes]) break;
-    }
-    const Shape counts = shapeOf(inner.first(axes));
-    std::vector<int64_t> index(axes);
-    int64_t done = 0;
-    do {
-        int64_t offset = 0;
-        for (size_t axis = 0; axis < inner.size(); ++axis) {
-            offset = offset * outer[axis].size() + inner[axis].start - outer[axis].start;
-            if (axis < axes) offset += index[axis];
-        }
-        take(offset, done, count);
-        done += count;
-    } while (nextIndex(index, counts));
-}
-
 /// The same numbers in the kind that `like` has.
 Numbers convertedLike(Numbers numbers, const Numbers& like);
 /// Writes the numbers of `inner` into the values of `outer`, which contains it. Both must be of one kind.

@@ -2,8 +2,9 @@
 
 #include <tuple>
 
-#include "model/core/equal_span.h"
+#include "model/core/blocks.h"
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/values/combine.h"
@@ -11,8 +12,6 @@
 
 namespace shardscope {
 namespace {
-
-constexpr int64_t blockElements = 1 << 20;
 
 std::vector<Buffer> neededBuffers(std::vector<Buffer> buffers, ValueChoice choice) {
     std::erase_if(buffers, [&](const Buffer& buffer) {
@@ -27,17 +26,6 @@ std::vector<Buffer> neededBuffers(std::vector<Buffer> buffers, ValueChoice choic
     return buffers;
 }
 
-/// The largest block that is whole on the last axes, so that blocks follow each other in row-major order.
-Shape blockShape(const Box& region) {
-    Shape sizes(region.size());
-    int64_t room = blockElements;
-    for (size_t axis = region.size(); axis-- > 0;) {
-        sizes[axis] = std::min(region[axis].size(), room);
-        room /= sizes[axis];
-    }
-    return sizes;
-}
-
 }  // namespace
 
 void requireInside(const Box& region, const Shape& shape) {
@@ -46,25 +34,6 @@ void requireInside(const Box& region, const Shape& shape) {
     };
     if (!std::ranges::equal(region, shape, fits))
         fail("{} lies outside the shape {}", boxText(region), shapeText(shape));
-}
-
-void forEachBlockOf(const Box& region, const Job& job, const std::function<void(const Box&)>& take) {
-    if (isEmpty(region)) return;
-    const Shape sizes = blockShape(region);
-    Shape counts(region.size());
-    for (size_t axis = 0; axis < region.size(); ++axis) counts[axis] = ceilDivide(region[axis].size(), sizes[axis]);
-    const auto blocks = static_cast<double>(elementCount(counts));
-    std::vector<int64_t> index(region.size());
-    Box block(region.size());
-    double done = 0;
-    do {
-        job.report(done++ / blocks);
-        for (size_t axis = 0; axis < region.size(); ++axis) {
-            const int64_t start = region[axis].start + index[axis] * sizes[axis];
-            block[axis] = {start, start + std::min(sizes[axis], region[axis].stop - start)};
-        }
-        take(block);
-    } while (nextIndex(index, counts));
 }
 
 ValueReader::ValueReader(const Source& source, const Array& array, ValueChoice choice, const Job& job)
@@ -159,15 +128,13 @@ Values ValueReader::readReduced(size_t stage, int64_t outerTerm, const Box& bloc
 
 Values ValueReader::readSpread(const Box& block, const Job& job) const {
     Values widest = unrecordedValues(kind(), volume(block));
-    for (size_t first = 0; first < buffers_.size();) {
-        const auto copies = buffersOfTerm(buffers_[first].term);
-        first += copies.size();
+    forEachRun(std::span(buffers_), &Buffer::term, [&](std::span<const Buffer> copies) {
         SpreadMeter meter(like_, block);
         for (const Buffer& buffer : copies) {
             if (const auto part = intersection(buffer.box, block)) meter.add(readBuffer(buffer, *part, job), *part);
         }
         keepWiderSpread(widest, meter.finish());
-    }
+    });
     return widest;
 }
 

@@ -52,8 +52,6 @@ private:
     Numbers like_;
 };
 
-/// Cuts `region` into blocks of bounded size, in row-major order.
-void forEachBlockOf(const Box& region, const Job& job, const std::function<void(const Box& block)>& take);
 /// Throws unless `region` is a box of an array of this shape.
 void requireInside(const Box& region, const Shape& shape);
 

@@ -2,6 +2,7 @@
 
 #include "model/notation/parse.h"
 #include "model/notation/print.h"
+#include "model/notation/sizes.h"
 
 namespace {
 

@@ -114,7 +114,7 @@ private:
         }
         frame_.facts.push_back(groups_.description);
         if (!figures_.fromCounters) frame_.facts.push_back(captureFact(inventory));
-        if (figures_.fromCounters && !std::ranges::all_of(subject_.snapshot().logs, &MemoryLog::fromAllocator)) {
+        if (figures_.fromCounters && subject_.snapshot().hasSumsOfArrays()) {
             frame_.notes.emplace_back("Sums of live arrays, not allocator counters.");
         }
         if (!figures_.fromCounters && inventory.unplacedArrays() > 0) {

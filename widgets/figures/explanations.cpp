@@ -95,11 +95,10 @@ Exhibit rolesExhibit(const Subject& subject, DeviceId device, std::optional<doub
     const Attribution attribution = attribute(*subject.inventory, *subject.timeline, device, moment);
     std::vector<RankedRow> rows;
     for (size_t role = 0; role < roleCount; ++role) {
-        const std::string name(roleName(static_cast<Role>(role)));
         const int64_t bytes = attribution.roleBytes[role];
         if (bytes > 0)
             rows.push_back(
-                {name.empty() ? "no role" : name, bytes, bytesText(bytes), Tint::ofRole(static_cast<Role>(role))});
+                {roleLabel(static_cast<Role>(role)), bytes, bytesText(bytes), Tint::ofRole(static_cast<Role>(role))});
     }
     std::ranges::sort(rows, std::greater(), &RankedRow::value);
     if (attribution.unattributed > 0)

@@ -76,9 +76,7 @@ private:
              study_->layout ? readLoad(reads, *study_->layout).devices : std::vector<DeviceReads>()) {
             if (device.rowsRead > 0) touched.push_back(device.device);
         }
-        const std::string where =
-            touched.empty() ? ""
-                            : fmt::format(", on {} {}", touched.size() == 1 ? "device" : "devices", idsText(touched));
+        const std::string where = touched.empty() ? "" : ", on " + devicesText(touched, 8);
         const std::string what =
             rows.empty() ? "reads nothing"
                          : fmt::format("reads {} {}{}", rows.size() == 1 ? "row" : "rows", idsText(rows), where);

@@ -129,7 +129,7 @@ private:
     Frame frameFor(const Canvas& canvas) const {
         const Theme& theme = canvas.theme();
         Frame frame{"Memory of " + countText(std::ssize(subject_.timeline->devices()), "device")};
-        if (!std::ranges::all_of(subject_.snapshot().logs, &MemoryLog::fromAllocator)) {
+        if (subject_.snapshot().hasSumsOfArrays()) {
             frame.facts.emplace_back("sums of live arrays, not allocator counters");
         }
         frame.facts.push_back(fmt::format("highest {} on device {} at {}", bytesText(worst_.peak), worstDevice_,

@@ -159,9 +159,8 @@ TileColoring automaticColoring(const DeviceTable& devices, const Sharding& shard
     const auto isMixed = [](Tint tint) { return tint.kind == Tint::Kind::Neutral; };
     if (hosts.key.size() > 1 && !hosts.ramp && std::ranges::none_of(hosts.tints, isMixed)) return {By::Host};
     if (const MeshSharding* form = sharding.onMesh()) {
-        for (const auto& axes : form->spec) {
-            const auto axis = std::ranges::find_if(axes, [&](int n) { return form->mesh->axisSizes[n] > 1; });
-            if (axis != axes.end()) return {By::MeshAxis, *axis};
+        for (const int axis : form->splittingAxes()) {
+            if (form->mesh->axisSizes[axis] > 1) return {By::MeshAxis, axis};
         }
     }
     return {By::Bytes};

@@ -66,9 +66,8 @@ private:
         Frame frame = frame_;
         for (size_t role = 0; role < roleCount; ++role) {
             if (attribution_.roleBytes[role] == 0) continue;
-            const std::string_view name = roleName(static_cast<Role>(role));
             frame.swatches.push_back(
-                {fmt::format("{} {}", name.empty() ? "no role" : name, bytesText(attribution_.roleBytes[role])),
+                {fmt::format("{} {}", roleLabel(static_cast<Role>(role)), bytesText(attribution_.roleBytes[role])),
                  theme.fill(Tint::ofRole(static_cast<Role>(role)))});
         }
         if (attribution_.unattributed > 0) {

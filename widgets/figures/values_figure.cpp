@@ -7,7 +7,7 @@
 #include "model/core/limits.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
-#include "model/values/element.h"
+#include "model/sharding/layout.h"
 #include "widgets/figures/captions.h"
 #include "widgets/figures/layout_figure.h"
 #include "widgets/figures/simple_figures.h"
@@ -202,7 +202,7 @@ private:
         Hit hit{{cellFact(row, column),
                  "at " + (volume(box) == 1 ? fmt::format("[{}]", fmt::join(index, ", ")) : boxText(box))}};
         if (layout_) {
-            hit.focus.devices = ownersOf(*layout_, index);
+            hit.focus.devices = layout_->devicesHolding(box);
             const auto& owners = hit.focus.devices;
             hit.lines.push_back(owners.empty()       ? "on no device"
                                 : owners.size() == 1 ? deviceTitle(inventory_->devices(), owners[0])

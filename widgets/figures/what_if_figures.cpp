@@ -9,12 +9,10 @@ namespace shardscope {
 namespace {
 
 std::vector<std::optional<int64_t>> bytesOn(const DeviceTable& devices, const Inventory& inventory) {
-    std::vector<std::optional<int64_t>> bytes;
-    for (const Device& device : devices) {
-        const auto index = inventory.devices().indexOf(device.id);
-        bytes.push_back(index ? std::optional(inventory.deviceBytes()[*index]) : std::nullopt);
-    }
-    return bytes;
+    std::vector<int64_t> bytes;
+    for (const Device& device : devices)
+        bytes.push_back(inventory.knowsDeviceBytes() ? inventory.bytesOn(device.id) : -1);
+    return knownValues(bytes);
 }
 
 FigurePart layoutSide(const std::string& side, const InventoryPtr& inventory, std::optional<size_t> array) {

@@ -7,6 +7,7 @@
 
 #include "model/core/error.h"
 #include "model/notation/parse.h"
+#include "model/notation/sizes.h"
 #include "model/notation/text_error.h"
 #include "widgets/theme/type.h"
 

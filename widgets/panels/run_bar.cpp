@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "widgets/figures/captions.h"
 
@@ -72,7 +73,7 @@ void RunBar::showFunction() {
         facts.push_back(countText(std::ssize(inventory.devices()), "device"));
         facts.push_back(session_.subject().snapshot().producer);
     }
-    function_->setText(shown(factsText(std::move(facts)).substr(0, 90)));
+    function_->setText(shown(shortened(factsText(std::move(facts)), 90)));
     QStringList sizes;
     for (const auto& [symbol, size] : capture.bindings) sizes << shown(fmt::format("{}={}", symbol, size));
     bindings_->setText(sizes.join(", "));

@@ -67,10 +67,7 @@ void ScratchPanel::refresh(Aspects /*changed*/) {
 void ScratchPanel::pointAt(const TextError& error, const LayoutText& text) {
     constexpr std::array fieldNames{"Sharding", "Shape", "Dtype", "Mesh"};
     const std::string& field = text.field(error.field);
-    setRemark(*remark_,
-              fmt::format("{}{}: {}", fieldNames.at(static_cast<size_t>(error.field)),
-                          field.empty() ? "" : ", " + placeText(field, error.offset), error.what()),
-              true);
+    setRemark(*remark_, faultText(error, fieldNames.at(static_cast<size_t>(error.field)), field), true);
     say("No layout", "The text above does not describe one yet.");
     if (error.field != TextField::Sharding) return;
     const auto position = [&](size_t offset) {

@@ -106,8 +106,6 @@ QRgb Theme::fill(Tint tint) const {
             return diverging[onScale()];
         case Tint::Kind::Danger:
             return danger.rgb();
-        case Tint::Kind::Accent:
-            return accent.rgb();
         case Tint::Kind::Neutral:
             break;
     }

@@ -9,7 +9,7 @@ namespace shardscope {
 
 /// A colour by its meaning, so that one figure can be drawn in any theme.
 struct Tint {
-    enum class Kind : uint8_t { Neutral, Category, Sequential, Diverging, Danger, Accent };
+    enum class Kind : uint8_t { Neutral, Category, Sequential, Diverging, Danger };
     Kind kind = Kind::Neutral;
     float value = 0;  ///< The category's number, or the place on the scale from 0 to 1.
 

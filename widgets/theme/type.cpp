@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "model/core/table.h"
+#include "model/core/text.h"
 
 namespace shardscope {
 namespace {

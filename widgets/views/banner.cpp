@@ -3,6 +3,7 @@
 #include <QHBoxLayout>
 #include <QStyle>
 
+#include "model/core/text.h"
 #include "widgets/theme/type.h"
 
 namespace shardscope {
@@ -23,7 +24,7 @@ Banner::Banner() {
 
 void Banner::inform(std::string_view message, const QString& offer, std::function<void()> accept) {
     constexpr size_t longest = 1000;
-    label_->setText(shown(message.substr(0, longest)));
+    label_->setText(shown(shortened(message, longest)));
     offer_->setText(offer);
     offer_->setVisible(accept != nullptr);
     accept_ = std::move(accept);

@@ -3,6 +3,7 @@
 #include <QClipboard>
 #include <QGuiApplication>
 
+#include "model/core/text.h"
 #include "model/notation/print.h"
 #include "widgets/theme/type.h"
 #include "widgets/views/controls.h"
@@ -17,10 +18,10 @@ void addSpelling(QMenu& menu, const Array& array, Spelling spelling) {
         menu.addAction(menuText(title + ": " + spelled.reason))->setEnabled(false);
         return;
     }
-    const std::string text = spelled.mesh.empty() ? spelled.text : spelled.mesh + "\n" + spelled.text;
+    const std::string text = spelled.withMesh();
     QAction* action = menu.addAction(menuText(title),
                                      [text] { QGuiApplication::clipboard()->setText(QString::fromStdString(text)); });
-    action->setToolTip(tooltipOf({spelled.text.substr(0, 300), spelled.caveat}));
+    action->setToolTip(tooltipOf({shortened(spelled.text, 300), spelled.caveat}));
 }
 
 }  // namespace

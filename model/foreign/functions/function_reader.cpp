@@ -1,9 +1,9 @@
 #include "model/foreign/functions/function_reader.h"
 
 #include "model/core/error.h"
+#include "model/core/files.h"
 #include "model/foreign/functions/signature.h"
 #include "model/foreign/input/input_file.h"
-#include "model/foreign/input/naming.h"
 
 namespace shardscope {
 namespace fs = std::filesystem;

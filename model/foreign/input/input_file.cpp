@@ -38,12 +38,6 @@ std::string InputFile::readAll() {
     return read(0, size_);
 }
 
-FileStamp::FileStamp(fs::path file) : path(std::move(file)) {
-    std::error_code absent;
-    modified = fs::last_write_time(path, absent);
-    size = fs::file_size(path, absent);
-}
-
 fs::path pathInside(const fs::path& folder, std::string_view name) {
     const fs::path relative(name);
     const bool climbs = std::find(relative.begin(), relative.end(), "..") != relative.end();
@@ -51,16 +45,6 @@ fs::path pathInside(const fs::path& folder, std::string_view name) {
         fail("the name '{}' leads outside its folder", name);
     }
     return folder / relative;
-}
-
-bool isFolder(const fs::path& path) {
-    std::error_code unseen;
-    return fs::is_directory(path, unseen);
-}
-
-bool isPresent(const fs::path& path) {
-    std::error_code unseen;
-    return fs::exists(path, unseen);
 }
 
 std::vector<fs::path> folderMembers(const fs::path& folder) {
@@ -71,11 +55,6 @@ std::vector<fs::path> folderMembers(const fs::path& folder) {
     }
     std::ranges::sort(members, {}, &fs::path::stem);
     return members;
-}
-
-bool hasExtension(const fs::path& path, std::string_view lowerCaseExtension) {
-    const auto lower = [](unsigned char c) { return static_cast<char>(std::tolower(c)); };
-    return std::ranges::equal(path.extension().string(), lowerCaseExtension, {}, lower);
 }
 
 }  // namespace shardscope

@@ -28,26 +28,10 @@ private:
     int64_t size_ = 0;
 };
 
-/// Tells whether what was parsed from a file still describes it.
-struct FileStamp {
-    FileStamp() = default;
-    explicit FileStamp(std::filesystem::path file);
-    bool operator==(const FileStamp&) const = default;
-
-    std::filesystem::path path;
-    std::filesystem::file_time_type modified;
-    uintmax_t size = 0;
-};
-
 /// `name` comes from a file, and is refused if it would lead out of `folder`.
 std::filesystem::path pathInside(const std::filesystem::path& folder, std::string_view name);
 
-/// These take what cannot be seen for absent.
-bool isFolder(const std::filesystem::path& path);
-bool isPresent(const std::filesystem::path& path);
 /// In order of name, without the `._` files that macOS leaves beside others.
 std::vector<std::filesystem::path> folderMembers(const std::filesystem::path& folder);
-/// In either case.
-bool hasExtension(const std::filesystem::path& path, std::string_view lowerCaseExtension);
 
 }  // namespace shardscope

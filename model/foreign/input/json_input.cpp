@@ -1,33 +1,13 @@
 #include "model/foreign/input/json_input.h"
 
 #include "model/core/error.h"
+#include "model/core/python_json.h"
 #include "model/foreign/input/input_file.h"
 
 namespace shardscope {
-namespace {
 
-std::string withoutNonFinite(std::string_view text) {
-    std::string strict;
-    bool quoted = false;
-    while (!text.empty()) {
-        size_t word = 0;
-        for (const std::string_view name : {"NaN", "Infinity", "-Infinity"}) {
-            if (!quoted && text.starts_with(name)) word = name.size();
-        }
-        const std::string_view piece = text.substr(0, word > 0 ? word : 1 + (text.front() == '\\' ? 1 : 0));
-        if (piece == "\"") quoted = !quoted;
-        strict += word > 0 ? "null" : piece;
-        text.remove_prefix(piece.size());
-    }
-    return strict;
-}
-
-}  // namespace
-
-// Neither parsing nor destroying recurses, so any depth is safe as long as nobody copies or prints the result.
 nlohmann::json parseJson(std::string_view text) {
-    auto json = nlohmann::json::parse(text, nullptr, false);
-    if (json.is_discarded()) json = nlohmann::json::parse(withoutNonFinite(text), nullptr, false);
+    auto json = nlohmann::json::parse(strictJson(text), nullptr, false);
     if (json.is_discarded()) fail("it is cut short, or is not JSON");
     return json;
 }

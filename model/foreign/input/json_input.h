@@ -8,7 +8,6 @@
 /// JSON from other programs' files. Whatever is not as expected is an Error that names the member.
 namespace shardscope {
 
-/// The NaN and Infinity that Python writes become null.
 nlohmann::json parseJson(std::string_view text);
 nlohmann::json readJsonFile(const std::filesystem::path& path);
 

@@ -1,6 +1,5 @@
 #include "model/foreign/input/naming.h"
 
-#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -15,13 +14,6 @@ void makePathsUnique(std::vector<Array>& arrays) {
         const std::string wanted = array.path;
         while (!taken.insert(array.path).second) array.path = fmt::format("{}#{}", wanted, ++repeats[wanted] + 1);
     }
-}
-
-std::vector<DeviceId> firstDeviceIds(int64_t count) {
-    limits::require(count, limits::devices, "devices");
-    std::vector<DeviceId> ids(static_cast<size_t>(count));
-    std::iota(ids.begin(), ids.end(), 0);
-    return ids;
 }
 
 MeshPtr MeshPool::get(std::vector<std::string> axisNames, Shape axisSizes, std::vector<DeviceId> devices) {

@@ -7,9 +7,6 @@ namespace shardscope {
 /// Keys that hold a slash can make two leaves of a tree meet in one path. The later ones get `#2`, `#3` ….
 void makePathsUnique(std::vector<Array>& arrays);
 
-/// 0 … count-1, checked against the limit.
-std::vector<DeviceId> firstDeviceIds(int64_t count);
-
 /// Gives equal meshes one pointer and one name, so that they are shown and measured as one.
 class MeshPool {
 public:

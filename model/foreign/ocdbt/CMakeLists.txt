@@ -1,1 +1,1 @@
-shardscope_library(ocdbt PUBLIC shardscope_core PRIVATE Boost::headers zstd::libzstd_static)
+shardscope_library(ocdbt PUBLIC shardscope_core PRIVATE Boost::headers protobuf::libprotobuf-lite zstd::libzstd_static)

@@ -1,5 +1,6 @@
 #include "model/foreign/ocdbt/envelope.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <zstd.h>
 
 #include <boost/crc.hpp>
@@ -45,13 +46,14 @@ uint64_t Cursor::littleEndian(size_t width) {
 }
 
 uint64_t Cursor::varint() {
+    constexpr size_t longest = 10;
+    google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(rest_.data()),
+                                                  static_cast<int>(std::min(rest_.size(), longest)));
     uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        const uint64_t byte = littleEndian(1);
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80) return value;
-    }
-    fail("a number in it has more than 64 bits");
+    if (!stream.ReadVarint64(&value))
+        fail("{}", rest_.size() < longest ? "it is cut short" : "a number in it has more than 64 bits");
+    rest_.remove_prefix(stream.CurrentPosition());
+    return value;
 }
 
 Cursor Cursor::column(uint64_t rows) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/core/limits.h"
+#include "model/core/sorted.h"
 #include "model/foreign/ocdbt/envelope.h"
 
 namespace shardscope::ocdbt {
@@ -221,8 +222,7 @@ std::map<std::string, std::string> lookUp(const ReadBytes& read, std::vector<std
         return latestRoot(Cursor(unwrap(read(std::string(manifestName), std::nullopt), manifestMagic)));
     });
     if (!root) return {};
-    std::ranges::sort(keys);
-    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    sortUnique(keys);
     root->keys = keys;
     return TreeWalk(read).from(std::move(*root), job);
 }

@@ -3,8 +3,10 @@
 #include <numeric>
 #include <set>
 
+#include "model/core/blocks.h"
 #include "model/core/limits.h"
 #include "model/sharding/layout.h"
+#include "model/sharding/pieces.h"
 
 namespace shardscope::onnx {
 namespace {
@@ -24,9 +26,7 @@ struct ShardedAxis {
         while (last > 0 && counts[last] == 1) --last;
         std::vector<Range> found{{0, 1}};
         for (size_t part = 0; part <= last; ++part) {
-            const int64_t length = ceilDivide(sizes[part], counts[part]);
-            const Range piece{std::min(place[part] * length, sizes[part]),
-                              std::min((place[part] + 1) * length, sizes[part])};
+            const Range piece = pieceOf(sizes[part], {&counts[part], 1}, Split::Block, place[part]);
             std::vector<Range> finer;
             for (const Range& outer : found) {
                 limits::require(checkedAdd(std::ssize(finer), outer.size()), limits::boxes, "boxes");
@@ -135,18 +135,14 @@ ShardingPtr asBoxForm(const std::vector<ShardedAxis>& axes, const Shape& shardCo
     BoxSharding form{.rank = shape.size()};
     Shape shard(axes.size());
     for (const DeviceGroup& group : groups) {
-        std::vector<std::vector<Range>> ranges;
-        Shape rangeCounts;
-        for (size_t n = 0; n < axes.size(); ++n)
-            rangeCounts.push_back(std::ssize(ranges.emplace_back(axes[n].ranges(shard[n]))));
-        const int64_t added = checkedMultiply(elementCount(rangeCounts), std::ssize(group));
+        Lattice ranges;
+        for (const int64_t size : shape) ranges.push_back({{0, size}});
+        for (size_t n = 0; n < axes.size(); ++n) ranges[axes[n].axis] = axes[n].ranges(shard[n]);
+        const int64_t added = checkedMultiply(boxCount(ranges), std::ssize(group));
         limits::require(checkedAdd(std::ssize(form.devices), added), limits::boxes, "boxes");
-        Box box = wholeBox(shape);
-        Shape choice(axes.size());
-        do {
-            for (size_t n = 0; n < axes.size(); ++n) box[axes[n].axis] = ranges[n][choice[n]];
+        forEachBoxOf(ranges, [&](const Box& box) {
             for (const DeviceId device : group) form.add(device, box);
-        } while (nextIndex(choice, rangeCounts));
+        });
         nextIndex(shard, shardCounts);
     }
     return makeSharding(std::move(form));
@@ -158,8 +154,7 @@ struct EqualShards {
 };
 
 EqualShards shardsOfMeshForm(const MeshSharding& form, const Layout& layout) {
-    EqualShards shards;
-    for (size_t axis = 0; axis < layout.rank(); ++axis) shards.counts.push_back(elementCount(form.factors(axis)));
+    EqualShards shards{tileCounts(form, layout.rank())};
     for (size_t tile = 0; tile < layout.tileCount(); ++tile) shards.groups.push_back(layout.devices(tile));
     return shards;
 }

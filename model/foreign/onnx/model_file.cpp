@@ -5,7 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "model/core/files.h"
 #include "model/core/limits.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "model/foreign/onnx/annotations.h"
 #include "model/foreign/onnx/tensors.h"
@@ -17,7 +19,7 @@ namespace {
 std::string asSymbol(std::string text) {
     std::ranges::replace_if(
         text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    return std::isdigit(static_cast<unsigned char>(text.front())) != 0 ? "_" + text : text;
+    return isDigit(text.front()) ? "_" + text : text;
 }
 
 /// Exporters put any text in a dimension's name. What is no expression that we can work out becomes one symbol.
@@ -41,7 +43,7 @@ bool mentions(const Node& node, const std::string& tensor) {
 
 }  // namespace
 
-ModelFile::ModelFile(const std::string& path) : stamp_(path) {
+ModelFile::ModelFile(const std::string& path) : stamp_(stampOf(path)) {
     InputFile file(path);
     if (file.size() == 0) fail("the file is empty");
     limits::require(file.size(), limits::messageBytes, "bytes");
@@ -110,7 +112,7 @@ std::vector<DeviceId> ModelFile::deviceIds(const Configuration& configuration) c
 }
 
 Contents ModelFile::contents() const {
-    const std::string file = stamp_.path.string();
+    const std::string file = stamp_.path;
     Contents contents{.format = Format::Onnx, .producer = model_.producer_name()};
     if (!model_.producer_version().empty()) contents.producer += " " + model_.producer_version();
     for (const Configuration& configuration : model_.configuration()) {
@@ -125,12 +127,12 @@ Contents ModelFile::contents() const {
     }
     limits::require(std::ssize(contents.captures), limits::captures, "captures");
     if (contents.captures.empty()) {
-        const std::string name = stamp_.path.stem().string();
+        const std::string name = std::filesystem::path(file).stem().string();
         contents.captures.push_back({{.name = name}, {Format::Onnx, file, name}});
     }
     std::set<std::string> dataFiles;
     for (const Tensor* tensor : initializers_) {
-        if (const auto name = dataFileName(*tensor)) dataFiles.insert(stamp_.path.parent_path() / *name);
+        if (const auto name = dataFileName(*tensor)) dataFiles.insert(folder() / *name);
     }
     contents.dataFiles.assign(dataFiles.begin(), dataFiles.end());
     if (sparseInitializers_ > 0) {
@@ -146,9 +148,9 @@ Array ModelFile::initializerArray(const Tensor& tensor) const {
                 .dtype = dtypeOfCode(tensor.data_type()),
                 .shape = Shape(tensor.dims().begin(), tensor.dims().end()),
                 .role = Role::Parameter,
-                .problem = valueProblem(tensor, stamp_.path.parent_path())};
+                .problem = valueProblem(tensor, folder())};
     if (array.problem.empty())
-        array.values = {{.location = {Format::Onnx, stamp_.path.string(), tensor.name()}, .perDevice = false}};
+        array.values = {{.location = {Format::Onnx, stamp_.path, tensor.name()}, .perDevice = false}};
     return array;
 }
 
@@ -216,7 +218,7 @@ RawBlock ModelFile::read(const std::string& tensor, const Box& region, const Job
     const auto found = initializerNamed_.find(tensor);
     if (found == initializerNamed_.end()) fail("it has no initializer '{}'", tensor);
     return within(fmt::format("initializer '{}'", tensor),
-                  [&] { return readRegion(*found->second, stamp_.path.parent_path(), region, job); });
+                  [&] { return readRegion(*found->second, folder(), region, job); });
 }
 
 }  // namespace shardscope::onnx

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "model/core/files.h"
 #include "model/foreign/input/input_file.h"
 #include "model/foreign/onnx/layout_note.h"
 #include "model/snapshot/reader.h"
@@ -29,6 +30,7 @@ private:
         std::vector<const ShardingSpec*> specs;
     };
 
+    std::filesystem::path folder() const { return std::filesystem::path(stamp_.path).parent_path(); }
     void addConfiguration(const Configuration& configuration);
     void addGraph(Graph& graph);
     void addAnnotations(const Node& node);

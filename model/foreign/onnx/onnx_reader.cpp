@@ -1,6 +1,7 @@
 #include "model/foreign/onnx/onnx_reader.h"
 
 #include "model/core/error.h"
+#include "model/core/files.h"
 #include "model/foreign/onnx/model_file.h"
 
 namespace shardscope {
@@ -23,7 +24,7 @@ public:
 
 private:
     const onnx::ModelFile& load(const std::string& path) {
-        if (!last_ || last_->stamp() != FileStamp(path)) {
+        if (!last_ || last_->stamp() != stampOf(path)) {
             last_.reset();  // Two models may not fit in memory.
             last_.emplace(path);
         }

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
 #include <utility>
 
+#include "model/core/blocks.h"
 #include "model/core/error.h"
+#include "model/core/text.h"
 #include "model/foreign/input/input_file.h"
 
 namespace shardscope::onnx {
@@ -61,10 +62,9 @@ private:
     static int64_t number(const Tensor& tensor, const std::string& key, int64_t absent) {
         const std::string text = property(tensor, key);
         if (text.empty()) return absent;
-        int64_t value = 0;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-        if (error != std::errc() || *end != '\0') fail("the {} of its data is '{}', which is no number", key, text);
-        return value;
+        const auto value = parseInteger(text);
+        if (!value) fail("the {} of its data is '{}', which is no number", key, text);
+        return *value;
     }
 
     std::string_view inside_;
@@ -130,20 +130,10 @@ RawBlock readRegion(const Tensor& tensor, const std::filesystem::path& folder, c
     RawBlock block{.dtype = dtypeOfCode(tensor.data_type())};
     if (isEmpty(region)) return block;
 
-    // A run takes in the last axes as far as they are whole, and one more.
-    Shape runCounts = shapeOf(region);
-    int64_t runLength = 1;
-    for (size_t axis = shape.size(); axis-- > 0;) {
-        runLength *= std::exchange(runCounts[axis], 1);
-        if (region[axis].size() != shape[axis]) break;
-    }
-    Shape run(shape.size());
-    do {
+    forEachStretch(wholeBox(shape), region, [&](int64_t first, int64_t /*inRegion*/, int64_t count) {
         job.checkCancelled();
-        int64_t first = 0;
-        for (size_t axis = 0; axis < shape.size(); ++axis) first = first * shape[axis] + region[axis].start + run[axis];
-        appendElements(storage, {first, first + runLength}, block.dtype.bits, block.bytes);
-    } while (nextIndex(run, runCounts));
+        appendElements(storage, {first, first + count}, block.dtype.bits, block.bytes);
+    });
     return block;
 }
 

@@ -1,7 +1,7 @@
 #include "model/foreign/orbax/orbax_folders.h"
 
-#include <charconv>
-
+#include "model/core/files.h"
+#include "model/core/text.h"
 #include "model/foreign/input/input_file.h"
 
 namespace shardscope {
@@ -52,10 +52,7 @@ bool isUnfinishedCheckpoint(const fs::path& checkpoint) {
 }
 
 std::optional<int64_t> trailingNumber(std::string_view text) {
-    const std::string_view digits = text.substr(text.find_last_not_of("0123456789") + 1);
-    int64_t number = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), number).ec != std::errc()) return std::nullopt;
-    return number;
+    return parseInteger(text.substr(text.find_last_not_of("0123456789") + 1));
 }
 
 }  // namespace shardscope

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/core/files.h"
 #include "model/core/limits.h"
 #include "model/core/wording.h"
 #include "model/foreign/input/input_file.h"
@@ -99,7 +100,7 @@ public:
         const std::vector<fs::path> items = orbaxItems(folder_);
         if (items.empty()) fail("{}: it is no longer a checkpoint", folder_.string());
         for (const fs::path& item : items) {
-            stamps_.emplace_back(item / "_METADATA");
+            stamps_.push_back(stampOf(item / "_METADATA"));
             const std::string prefix = items.size() > 1 ? item.filename().string() + "/" : "";
             within(item.string(), [&] { addItem(item, prefix, job); });
         }
@@ -109,7 +110,7 @@ public:
 
     bool describes(const fs::path& folder) const {
         return folder == folder_ &&
-               std::ranges::all_of(stamps_, [](const FileStamp& old) { return FileStamp(old.path) == old; });
+               std::ranges::all_of(stamps_, [](const FileStamp& old) { return stampOf(old.path) == old; });
     }
     const Capture& capture() const { return capture_; }
 

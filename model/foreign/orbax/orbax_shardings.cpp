@@ -3,6 +3,7 @@
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 
+#include "model/core/files.h"
 #include "model/core/limits.h"
 #include "model/foreign/input/input_file.h"
 #include "model/foreign/input/json_input.h"

@@ -208,23 +208,4 @@ void NewObject::fill(BoxView region, const void* elements) const {
                      elements));
 }
 
-void forEachSlab(const Shape& shape, int64_t mostElements, const std::function<void(const Box&)>& take) {
-    if (elementCount(shape) == 0) return;
-    Shape lengths(shape.size());
-    Shape counts(shape.size());
-    for (size_t axis = shape.size(); axis-- > 0;) {
-        lengths[axis] = std::clamp<int64_t>(mostElements, 1, shape[axis]);
-        counts[axis] = ceilDivide(shape[axis], lengths[axis]);
-        mostElements /= shape[axis];
-    }
-    Shape index(shape.size());
-    Box slab(shape.size());
-    do {
-        for (size_t axis = 0; axis < shape.size(); ++axis) {
-            slab[axis] = {index[axis] * lengths[axis], std::min((index[axis] + 1) * lengths[axis], shape[axis])};
-        }
-        take(slab);
-    } while (nextIndex(index, counts));
-}
-
 }  // namespace shardscope::h5

@@ -69,7 +69,4 @@ private:
     std::filesystem::path file_;
 };
 
-/// Goes through `shape` in row-major order, in boxes of at most so many elements. An empty shape has none.
-void forEachSlab(const Shape& shape, int64_t mostElements, const std::function<void(const Box&)>& take);
-
 }  // namespace shardscope::h5

@@ -6,6 +6,7 @@
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
+#include "model/hdf5/format.h"
 #include "model/hdf5/writing/new_table.h"
 #include "model/hdf5/writing/sharding_writer.h"
 #include "model/hdf5/writing/value_copy.h"
@@ -33,10 +34,10 @@ void writeDevices(const NewObject& root, const std::vector<Device>& devices) {
 
 void writeEvents(const NewObject& root, const std::vector<Event>& events) {
     if (events.empty()) return;
-    constexpr std::array kinds{"step", "mark", "peak_reset", "oom"};
     const NewTable table(root.addGroup("events"), events);
     table.column("time", &Event::time);
-    table.column("kind", [&](const Event& event) { return std::string(kinds.at(static_cast<size_t>(event.kind))); });
+    table.column("kind",
+                 [&](const Event& event) { return std::string(eventKindNames.at(static_cast<size_t>(event.kind))); });
     table.optional("device", &Event::device, -1);
     table.optional("step", &Event::step, -1);
     table.optional("label", &Event::label, "");
@@ -136,18 +137,18 @@ private:
     }
 
     void writeHeading(const Snapshot& snapshot) const {
-        root_.setText("format", "shardscope");
-        root_.setInteger("version", 1);
+        root_.setText("format", formatName);
+        root_.setInteger("version", formatVersion);
         root_.setTextIfAny("title", snapshot.title);
         root_.setTextIfAny("producer", snapshot.producer);
         root_.setTextIfAny("run", snapshot.run);
         if (snapshot.processCount >= 0) root_.setInteger("process_count", snapshot.processCount);
         if (snapshot.processes.size() == 1) root_.setInteger("process_index", snapshot.processes.front());
         std::vector<std::string_view> features;
-        if (snapshot.logs.size() > 1) features.emplace_back("memory_logs");
-        if (shardings_.hasPendingBoxes()) features.emplace_back("pending_boxes");
+        if (snapshot.logs.size() > 1) features.push_back(severalLogsFeature);
+        if (shardings_.hasPendingBoxes()) features.push_back(pendingBoxesFeature);
         if (snapshot.processes.size() > 1) {
-            features.emplace_back("processes");
+            features.push_back(severalProcessesFeature);
             root_.addNumbers("processes", snapshot.processes);
         }
         root_.setTextIfAny("requires", fmt::format("{}", fmt::join(features, ",")));

@@ -2,13 +2,12 @@
 
 #include <set>
 
+#include "model/core/blocks.h"
 #include "model/core/error.h"
 #include "model/sharding/layout.h"
 
 namespace shardscope::h5 {
 namespace {
-
-constexpr int64_t slabElements = int64_t{2} << 20;
 
 struct StoredShard {
     std::string name;
@@ -24,9 +23,8 @@ public:
         const Layout layout(*array.sharding, array.shape);
         for (const auto& [holder, tile] : layout.shards()) {
             const BoxView box = layout.box(tile);
-            const std::string suffix = holder.ordinal == 0 ? "" : fmt::format(".{}", holder.ordinal);
             const Box own(box.begin(), box.end());
-            shards_[{holder.device, own}] = {std::to_string(holder.device) + suffix, own, layout.shardShape(tile)};
+            shards_[{holder.device, own}] = {holder.bufferName(), own, layout.shardShape(tile)};
         }
         for (size_t axis = 0; axis < layout.rank(); ++axis) stacked_.push_back(layout.isStacked(axis));
     }
@@ -84,8 +82,7 @@ void copyLogColumn(Reader& reader, const MemoryLog& log, const std::string& name
     const Dtype usual = name == "time" ? NewObject::dtypeOf<double>() : NewObject::dtypeOf<int64_t>();
     within(log.file + ": " + column.location.member, [&] { group.requireRoom(byteCount(elementCount(shape), 64)); });
     std::optional<NewObject> copy;
-    forEachSlab(shape, slabElements, [&](const Box& slab) {
-        job.checkCancelled();
+    forEachBlockOf(column.box, job, [&](const Box& slab) {
         const RawBlock block = reader.block(column, usual, slab, job);
         if (!copy) copy = group.addDataset(name, block.dtype, shape);
         copy->fill(slab, block.bytes.data());
@@ -107,13 +104,12 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
     const auto copyShard = [&](const Buffer& buffer, const StoredShard& shard) {
         std::optional<NewObject> dataset;
         const auto copy = [&](const Box& slab) {
-            job.checkCancelled();
             const RawBlock block = source.read(array, buffer, movedInto(slab, shard.box), job);
             if (!dataset)
                 dataset = group.addDataset(shard.name, block.dtype, shard.shape, block.dtype.name != array.dtype.name);
             dataset->fill(names.withoutStackedAxes(slab), block.bytes.data());
         };
-        forEachSlab(shapeOf(shard.box), slabElements, copy);
+        forEachBlockOf(wholeBox(shapeOf(shard.box)), job, copy);
         if (!dataset) copy(wholeBox(shapeOf(shard.box)));
     };
     std::set<std::string> written;

@@ -101,7 +101,7 @@ TEST(PathPattern, FoldsNumbersThatDiffer) {
     const auto folded = [](std::vector<std::string_view> paths) { return foldedPath(paths); };
     EXPECT_EQ(folded({"s/0/l_9/w1", "s/0/l_10/w1", "s/0/l_8/w1"}), "s/0/l_{8..10}/w1");
     EXPECT_EQ(folded({"0.w", "2.w"}), "{0,2}.w");
-    EXPECT_EQ(folded({"a1", "a99999999999999999999999"}), "a*");
+    EXPECT_EQ(folded({"a1", "a99999999999999999999999"}), "a{1,99999999999999999999999}");
     EXPECT_EQ(folded({"plain"}), "plain");
 }
 

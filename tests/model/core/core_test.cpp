@@ -1,8 +1,11 @@
+#include "model/core/blocks.h"
 #include "model/core/dtype.h"
 #include "model/core/job.h"
 #include "model/core/limits.h"
 #include "model/core/output_file.h"
+#include "model/core/python_json.h"
 #include "model/core/table.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
@@ -168,6 +171,49 @@ TEST(OutputFile, RefusesInputsAndPlacesThatCannotTakeAFile) {
     EXPECT_THAT([&] { writeFile(folder / "folder", {}, "x"); }, failsWith("cannot write"));
     EXPECT_EQ(readFile(folder / "run.h5"), "data");
     EXPECT_EQ(entriesOf(folder), 3);
+}
+
+TEST(Wording, FoldsTheNumbersOfNames) {
+    EXPECT_EQ(numberSetText({"3", "3"}), "3");
+    EXPECT_EQ(numberSetText({"10", "5", "9", "0", "1", "2", "1"}), "{0..2,5,9..10}");
+    EXPECT_EQ(numberSetText({"08", "09", "10"}), "{08..10}");
+    EXPECT_EQ(numberSetText({"0", "2", "4", "6", "8"}), "{0,2,…,8}");
+    EXPECT_EQ(numberSetText({"99999999999999999999", "1"}), "{1,99999999999999999999}");
+}
+
+TEST(Text, IsShortenedBetweenCharacters) {
+    EXPECT_EQ(shortened("a·b", 4), "a·b");
+    EXPECT_EQ(shortened("a·b", 3), "a·…");
+    EXPECT_EQ(shortened("a·b", 2), "a…");
+}
+
+TEST(Text, KeepsUtf8AndTakesOtherBytesForLatin1) {
+    EXPECT_EQ(asUtf8("café 𝛁"), "café 𝛁");
+    EXPECT_EQ(asUtf8("caf\xe9"), "café");
+    EXPECT_EQ(asUtf8("\xc0\xaf \xed\xa0\x80"), "À¯ í\u00a0\u0080");  // too long a form, and a surrogate
+}
+
+TEST(Text, IsAnIntegerOnlyAsAWhole) {
+    EXPECT_EQ(parseInteger("-12"), -12);
+    for (const char* text : {"", "1x", " 1", "9223372036854775808"}) EXPECT_EQ(parseInteger(text), std::nullopt);
+}
+
+TEST(PythonJson, QuotesBareWordsOutsideStringsAndBoundsNesting) {
+    EXPECT_EQ(strictJson(R"({"NaN \" [": [NaN, -Infinity, Infinity]})"), R"({"NaN \" [": ["nan", "-inf", "inf"]})");
+    EXPECT_THAT([] { strictJson(std::string(limits::jsonDepth + 1, '[')); }, failsWith("limit"));
+}
+
+TEST(Blocks, FollowEachOtherWithinTheirBound) {
+    const Box region{{1, 4}, {5, 1505}, {0, 1000}};
+    int64_t done = 0;
+    forEachBlockOf(region, {}, [&](const Box& block) {
+        EXPECT_LE(volume(block), blockElements);
+        forEachStretch(region, block, [&](int64_t offset, int64_t, int64_t count) {
+            EXPECT_EQ(offset, done);
+            done += count;
+        });
+    });
+    EXPECT_EQ(done, 3 * 1500 * 1000);
 }
 
 }  // namespace

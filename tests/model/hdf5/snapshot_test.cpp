@@ -51,6 +51,11 @@ protected:
     std::string path = folder / "edited.h5";
 };
 
+TEST_F(EditedSnapshot, ReadsDetailsThatHoldPythonsNaN) {
+    Editor(path).texts("/devices/details", {R"({"clock": NaN, "visible": false})", "", "", ""});
+    EXPECT_FALSE(Opened(path).inventory->devices().find(7)->visible);
+}
+
 TEST_F(EditedSnapshot, RefusesWhatItWouldMisread) {
     expectRefusal("it has format version 2", [](const Editor& file) { file.attribute("/", "version", 2); });
     expectRefusal("attribute 'version': it does not hold integers",

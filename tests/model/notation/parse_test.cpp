@@ -1,5 +1,6 @@
 #include "model/notation/parse.h"
 
+#include "model/notation/sizes.h"
 #include "model/sharding/description.h"
 #include "tests/support/builders.h"
 

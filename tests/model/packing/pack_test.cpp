@@ -300,18 +300,6 @@ TEST_F(Pack, SavesOneInventoryWithoutValues) {
     EXPECT_THAT(loadCapture(*openDirectly(target), "")->deviceBytes(), ElementsAre(8, 8, 8, 8));
 }
 
-TEST(Slabs, CoverEveryElementOnceInOrder) {
-    const Shape shape{3, 4, 5};
-    for (int64_t most = 1; most < 70; ++most) {
-        int64_t next = 0;
-        h5::forEachSlab(shape, most, [&](const Box& slab) {
-            EXPECT_LE(volume(slab), most);
-            forEachIndex(slab, [&](const Shape& index) { EXPECT_EQ(offsetIn(wholeBox(shape), index), next++); });
-        });
-        EXPECT_EQ(next, 60);
-    }
-}
-
 TEST_F(Pack, AFunctionMapComesBackByteForByte) {
     for (const std::string name : {"functions_jax0.6.2", "functions_jax0.10.2"}) {
         const fs::path original = dataPath("foreign/" + name);

@@ -3,6 +3,7 @@
 #include "model/sharding/description.h"
 #include "model/sharding/footprint.h"
 #include "model/sharding/pieces.h"
+#include "model/sharding/pool.h"
 #include "model/sharding/unite.h"
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
@@ -259,6 +260,28 @@ TEST(Description, SpellsSpecsShortly) {
     EXPECT_EQ(specText(onOneDevice(3, {2}).get()), "device 3");
     EXPECT_EQ(specText(boxes({{0, {{0, 2}}}, {1, {{0, 2}}}}).get()), "devices 0–1");
     EXPECT_EQ(specText(boxes({{0, {{0, 2}}}, {1, {{2, 4}}}}).get()), "2 boxes");
+}
+
+TEST(Layout, NamesTheDevicesThatHoldAPart) {
+    const Layout layout(*onMesh(mesh({{"x", 2}, {"y", 3}}), {{"x"}}), {4});
+    EXPECT_EQ(layout.devicesHolding(Box{{3, 4}}), (Index{3, 4, 5}));
+    EXPECT_EQ(layout.devicesHolding(Box{{1, 3}}), (Index{0, 1, 2, 3, 4, 5}));
+    EXPECT_EQ(layout.devicesHolding(Box{{2, 2}}), Index());
+}
+
+TEST(ShardingPool, GivesOnePointerJustForEqualForms) {
+    Random random(7);
+    std::vector<ShardingPtr> all;
+    for (int n = 0; n < 200; ++n)
+        all.push_back(n % 2 == 0 ? randomMeshSharding(random, 1) : randomBoxSharding(random, {2}));
+    for (size_t n = 0; n < 200; ++n) all.push_back(std::make_shared<const Sharding>(*all[n]));
+    ShardingPool pool;
+    for (const ShardingPtr& one : all) {
+        const auto first =
+            std::ranges::find_if(all, [&](const ShardingPtr& other) { return other->form == one->form; });
+        EXPECT_EQ(pool.first(one), *first);
+    }
+    EXPECT_EQ(pool.first(nullptr), nullptr);
 }
 
 }  // namespace

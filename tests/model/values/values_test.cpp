@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "model/core/blocks.h"
 #include "model/values/decode.h"
-#include "model/values/element.h"
 #include "model/values/heat_map.h"
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
@@ -174,20 +174,6 @@ TEST(ValueReader, RefusesWithTheCause) {
     EXPECT_THAT([&] { ValueReader(source, huge).read({{0, 1}}); }, failsWith("outside the shape"));
     huge.problem = "the filter lzf is missing";
     EXPECT_THAT([&] { readAll(source, huge); }, failsWith("lzf"));
-}
-
-TEST(Element, HasItsOwnersAndWhatEachRecorded) {
-    const Array split = array("a", {4}, onMesh(mesh({{"x", 2}, {"y", 3}}), {{"x"}}));
-    MemorySource source;
-    source.addValues<float>(split, [](DeviceId device, int32_t, const Index& index) { return device * 10 + index[0]; },
-                            {0, 4, 5});
-    const Element element = readElement(source, split, Index{3});
-    EXPECT_TRUE(element.value == Value(43.0));
-    EXPECT_EQ(element.owners, (Index{3, 4, 5}));
-    ASSERT_EQ(element.copies.size(), 2);
-    EXPECT_EQ(element.copies[1].device, 5);
-    EXPECT_TRUE(element.copies[1].value == Value(53.0));
-    EXPECT_THAT([&] { readElement(source, split, Index{4}); }, failsWith("outside"));
 }
 
 void expectCell(const HeatCell& cell, const Values& under) {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shardscope {
+
+/// Of ASCII alone, whatever the locale.
+inline bool isDigit(char c) {
+    return c >= '0' && c <= '9';
+}
+std::string lowerCase(std::string_view text);
+
+/// Nothing unless all of the text is a decimal number that fits.
+std::optional<int64_t> parseInteger(std::string_view text);
+
+size_t characterCount(std::string_view utf8);
+/// At most so many bytes of whole characters, and `…` if that is not all.
+std::string shortened(std::string_view utf8, size_t mostBytes);
+
+/// Bytes that are not UTF-8 are taken as Latin-1, which is what old writers mostly meant.
+std::string asUtf8(std::string_view text);
+/// Control characters and bytes that are not UTF-8 made visible, so that a name from a file cannot drive the terminal.
+std::string printable(std::string_view text);
+
+}  // namespace shardscope

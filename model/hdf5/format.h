@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace shardscope::h5 {
+
+/// What the reader and the writer of snapshots must agree on.
+
+constexpr const char* formatName = "shardscope";
+constexpr int64_t formatVersion = 1;
+
+/// What a file may list in its attribute `requires`.
+constexpr std::string_view severalLogsFeature = "memory_logs";
+constexpr std::string_view pendingBoxesFeature = "pending_boxes";
+constexpr std::string_view severalProcessesFeature = "processes";
+
+/// By Event::Kind.
+constexpr std::array<std::string_view, 4> eventKindNames{"step", "mark", "peak_reset", "oom"};
+
+}  // namespace shardscope::h5
