@@ -3,10 +3,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/inputs.h"
+#include "app/cli/listing.h"
 #include "model/comparison/comparison.h"
 #include "model/comparison/function_inputs.h"
 #include "model/core/error.h"
-#include "model/sharding/description.h"
 
 namespace shardscope::cli {
 namespace {
@@ -24,15 +24,6 @@ struct DiffOptions {
     bool json = false;
 };
 
-/// The capture before the one called `name`, or before the last.
-std::string precedingCapture(const Snapshot& snapshot, const std::string& name) {
-    const auto found = std::ranges::find(snapshot.captures, name, &CaptureInfo::name);
-    if (found == snapshot.captures.begin()) {
-        fail("{}: there is no earlier capture to compare with; give a second path or --from", snapshot.paths.front());
-    }
-    return std::prev(found)->name;
-}
-
 std::pair<InventoryPtr, InventoryPtr> loadBothSides(const DiffOptions& options) {
     const bool oneRun = options.second.empty();
     const Bindings bindings = options.bound.sizes();
@@ -44,11 +35,11 @@ std::pair<InventoryPtr, InventoryPtr> loadBothSides(const DiffOptions& options) 
     const SourcePtr first = Inputs{{options.first}}.open();
     const SourcePtr second = oneRun ? first : Inputs{{options.second}}.open();
     const InventoryPtr after = load(*second, options.to.empty() && !options.inputs ? options.capture : options.to);
-    std::string from = options.from;
-    if (from.empty())
-        from = oneRun && !options.inputs ? precedingCapture(first->snapshot(), after->capture().info.name)
-                                         : options.capture;
-    return {load(*first, from), after};
+    if (!options.from.empty()) return {load(*first, options.from), after};
+    if (!oneRun || options.inputs) return {load(*first, options.capture), after};
+    const auto before = captureBefore(first->snapshot(), after->capture().info.name);
+    if (!before) fail("{}: there is no earlier capture to compare with; give a second path or --from", options.first);
+    return {load(*first, *before), after};
 }
 
 void addTrafficJson(Json& json, const Traffic& traffic, bool matrix) {
@@ -84,7 +75,7 @@ Json sideJson(const Inventory& inventory, std::optional<size_t> row) {
     Json side = Json::object();
     side["dtype"] = array.dtype.name;
     side["shape"] = array.hasShape ? Json(array.shape) : Json();
-    side["spec"] = array.sharding ? Json(specText(array.sharding.get())) : Json();
+    side["spec"] = specJson(array);
     side["stored_bytes"] = knownOrNull(inventory.footprint(*row).storedBytes);
     return side;
 }
@@ -121,11 +112,8 @@ void reportComparison(const Comparison& comparison, const DiffOptions& options) 
         printJson(json);
         return;
     }
-    for (const Table& table : {changesTable(comparison), deviceChangesTable(comparison)}) {
-        if (table.rows.empty()) continue;
-        printTable(table);
-        printLine();
-    }
+    printSection(changesTable(comparison));
+    printSection(deviceChangesTable(comparison));
     printTraffic(comparison.traffic, changesText(comparison), options.matrix);
 }
 

@@ -58,4 +58,12 @@ InventoryPtr Inputs::load(const Source& source) const {
     return inventory;
 }
 
+Subject Inputs::subject() const {
+    Subject subject{open()};
+    subject.inventory = load(*subject.source);
+    subject.timeline = overviewOf(*subject.source);
+    warn(subject.timeline->warnings());
+    return subject;
+}
+
 }  // namespace shardscope::cli

@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "model/loading/open.h"
+#include "model/snapshot/subject.h"
 
 namespace shardscope::cli {
 
@@ -22,6 +23,8 @@ struct Inputs {
     Bindings sizes() const;
     SourcePtr open() const;
     InventoryPtr load(const Source& source) const;
+    /// Both, with the overview of the memory log.
+    Subject subject() const;
 };
 
 }  // namespace shardscope::cli

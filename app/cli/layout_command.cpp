@@ -39,11 +39,10 @@ InventoryPtr parseLayoutFlags(LayoutText text) {
 }
 
 Json spelledJson(const Spelled& spelled) {
-    const auto orNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-    return {{"text", orNull(spelled.text)},
-            {"mesh", orNull(spelled.mesh)},
-            {"reason", orNull(spelled.reason)},
-            {"caveat", orNull(spelled.caveat)}};
+    return {{"text", textOrNull(spelled.text)},
+            {"mesh", textOrNull(spelled.mesh)},
+            {"reason", textOrNull(spelled.reason)},
+            {"caveat", textOrNull(spelled.caveat)}};
 }
 
 void printSpelled(const Array& array, Spelling spelling) {

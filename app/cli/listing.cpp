@@ -23,10 +23,6 @@ std::vector<size_t> listedRows(const Inventory& inventory, const Listing& listin
     return rows;
 }
 
-Json textOrNull(std::string_view text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 Json shardsJson(const Array& array) {
     if (!array.sharding || !array.hasShape) return nullptr;
     const Layout layout(*array.sharding, array.shape);
@@ -55,7 +51,7 @@ Json arrayJson(const Array& array, const Footprint& footprint) {
     entry["stored_bytes"] = knownOrNull(footprint.storedBytes);
     entry["bytes_per_device"] = knownOrNull(footprint.mostOnDevice);
     entry["copies"] = knownOrNull(footprint.copies);
-    entry["spec"] = array.sharding ? Json(specText(array.sharding.get())) : Json();
+    entry["spec"] = specJson(array);
     entry["role"] = textOrNull(roleName(array.role));
     if (!array.symbolicShape.empty()) entry["shape_text"] = array.symbolicShape;
     if (!array.memoryKind.empty()) entry["memory_kind"] = array.memoryKind;
@@ -63,6 +59,16 @@ Json arrayJson(const Array& array, const Footprint& footprint) {
 }
 
 }  // namespace
+
+Json specJson(const Array& array) {
+    return array.sharding ? Json(specText(array.sharding.get())) : Json();
+}
+
+void addCapturesJson(Json& json, const Snapshot& snapshot, const Inventory& shown) {
+    json["captures"] = Json::array();
+    for (const CaptureInfo& capture : snapshot.captures) json["captures"].push_back(capture.name);
+    json["capture"] = snapshot.captures.empty() ? Json() : Json(shown.capture().info.name);
+}
 
 Json listingJson(const Inventory& inventory, const Listing& listing) {
     Json devices = Json::array();

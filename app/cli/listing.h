@@ -2,6 +2,7 @@
 
 #include "app/cli/console.h"
 #include "model/snapshot/inventory.h"
+#include "model/snapshot/source.h"
 
 /// What `inspect`, `layout` and `plan` all print.
 namespace shardscope::cli {
@@ -10,6 +11,11 @@ struct Listing {
     std::optional<size_t> onlyArray;
     bool shards = false;
 };
+
+/// Null where it is unspecified.
+Json specJson(const Array& array);
+/// Adds `captures`, which are all their names, and `capture`, the one that is shown.
+void addCapturesJson(Json& json, const Snapshot& snapshot, const Inventory& shown);
 
 /// An object with `devices` and `arrays`.
 Json listingJson(const Inventory& inventory, const Listing& listing);

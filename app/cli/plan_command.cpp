@@ -32,9 +32,7 @@ Json predictionJson(const Snapshot& snapshot, const Inventory& recorded, const P
         arrays[row]["origin"] = originText(prediction, row);
         arrays[row]["uneven"] = std::ranges::binary_search(prediction.uneven, row, {}, &UnevenAxis::array);
     }
-    json["captures"] = Json::array();
-    for (const CaptureInfo& capture : snapshot.captures) json["captures"].push_back(capture.name);
-    json["capture"] = snapshot.captures.empty() ? Json() : Json(recorded.capture().info.name);
+    addCapturesJson(json, snapshot, recorded);
     json["over_limit"] = prediction.overLimit;
     json["prediction"] = true;
     return json;

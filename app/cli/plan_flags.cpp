@@ -1,6 +1,5 @@
 #include "app/cli/plan_flags.h"
 
-#include "model/notation/parse.h"
 #include "model/notation/sizes.h"
 #include "model/notation/text_error.h"
 
@@ -17,11 +16,7 @@ std::vector<Flag> PlanFlags::flags(std::vector<Flag> more) {
 
 Plan PlanFlags::plan() const {
     Plan plan;
-    try {
-        if (!mesh.empty()) plan.mesh = axesOf(*parseMesh(mesh));
-    } catch (const TextError& error) {
-        fail("--mesh, {}: {}", placeText(mesh, error.offset), error.what());
-    }
+    if (!mesh.empty()) plan.mesh = parsePlannedMesh(mesh, "--mesh");
     for (const std::string& rule : rules) plan.rules.push_back(within("--rule", [&] { return parseRule(rule); }));
     if (!limit.empty()) plan.memoryLimit = within("--limit", [&] { return parseByteSize(limit); });
     return plan;

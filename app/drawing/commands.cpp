@@ -73,11 +73,9 @@ struct ReportOptions {
 
 int runReport(const ReportOptions& options) {
     if (!hasExtension(options.output, ".pdf")) fail("{}: a report's file name must end in .pdf", options.output);
-    Subject subject{options.inputs.open()};
+    Subject subject;
     const Report report = readWhileQtStarts([&] {
-        subject.inventory = options.inputs.load(*subject.source);
-        subject.timeline = overviewOf(*subject.source);
-        warn(subject.timeline->warnings());
+        subject = options.inputs.subject();
         return composeReport(subject);
     });
     writeOutput(options.output, {subject.source}, encodeReport(report, themeNamed(options.theme)));

@@ -11,7 +11,10 @@
 #include "model/core/text.h"
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/explanations.h"
+#include "widgets/figures/findings_figure.h"
 #include "widgets/figures/lookup_figure.h"
+#include "widgets/figures/optimizer_figures.h"
+#include "widgets/figures/time_span.h"
 #include "widgets/figures/values_figure.h"
 #include "widgets/figures/what_if_figures.h"
 
@@ -32,25 +35,30 @@ T namedOption(const std::vector<std::pair<std::string, T>>& options, const std::
 
 class ViewMaker {
 public:
-    using Make = Exhibit (ViewMaker::*)();
-    static const std::vector<std::pair<std::string, Make>>& views();
+    struct View {
+        std::string_view name;
+        Exhibit (ViewMaker::*make)();
+        bool needsArrays = true;
+    };
+    static const std::vector<View>& views();
 
-    ViewMaker(const Inputs& inputs, const ViewFlags& flags) : flags_(flags), subject_{inputs.open()} {
+    ViewMaker(Inputs inputs, const ViewFlags& flags) : flags_(flags), subject_{inputs.open()} {
+        if (flags.time >= 0 && inputs.capture.empty()) {
+            const auto nearest = nearestCapture(subject_.snapshot(), sinceStart(flags.time));
+            if (nearest) inputs.capture = subject_.snapshot().captures[*nearest].name;
+        }
         subject_.inventory = inputs.load(*subject_.source);
-        if (flags.time >= 0 && inputs.capture.empty()) goToMoment(inputs);
         result_.sources = {subject_.source};
         if (flags.device >= 0) result_.look.selected.devices = {device()};
     }
 
     RequestedView make() && {
-        const Make view =
-            std::ranges::find(views(), flags_.view, [](const auto& entry) { return entry.first; })->second;
-        if (view != &ViewMaker::devices && view != &ViewMaker::memory && view != &ViewMaker::findings &&
-            inventory()->arrays().empty()) {
+        const View& view = *std::ranges::find(views(), flags_.view, &View::name);
+        if (view.needsArrays && inventory()->arrays().empty()) {
             fail("{}: no arrays were captured, and the {} view is about arrays", subject_.snapshot().paths.front(),
                  flags_.view);
         }
-        result_.exhibit = (this->*view)();
+        result_.exhibit = (this->*view.make)();
         return std::move(result_);
     }
 
@@ -71,13 +79,6 @@ private:
     }
 
     std::optional<double> moment() { return flags_.time >= 0 ? std::optional(sinceStart(flags_.time)) : std::nullopt; }
-
-    void goToMoment(Inputs inputs) {
-        const auto nearest = nearestCapture(subject_.snapshot(), sinceStart(flags_.time));
-        if (!nearest) return;
-        inputs.capture = subject_.snapshot().captures[*nearest].name;
-        subject_.inventory = inputs.load(*subject_.source);
-    }
 
     size_t array() const {
         if (!flags_.array.empty()) return inventory()->require(flags_.array);
@@ -105,10 +106,9 @@ private:
         const SourcePtr source = flags_.against.empty() ? subject_.source : Inputs{flags_.against}.open();
         result_.sources.push_back(source);
         if (!flags_.since.empty() || source != subject_.source) return loadCapture(*source, flags_.since);
-        const auto& captures = subject_.snapshot().captures;
-        const auto current = std::ranges::find(captures, inventory()->capture().info.name, &CaptureInfo::name);
-        if (current == captures.begin()) fail("there is no earlier capture to compare with: give --against or --since");
-        return loadCapture(*source, std::prev(current)->name);
+        const auto before = captureBefore(subject_.snapshot(), inventory()->capture().info.name);
+        if (!before) fail("there is no earlier capture to compare with: give --against or --since");
+        return loadCapture(*source, *before);
     }
 
     Exhibit layout() {
@@ -152,7 +152,7 @@ private:
         });
     }
 
-    Exhibit holdings() { return holdingsExhibit(inventory(), device()); }
+    Exhibit holdings() { return holdingsExhibit(inventory(), device(), inventory()->holdings(device())); }
     Exhibit findings() {
         return findingsExhibit(std::make_shared<const Findings>(findingsOf(withTimeline())), inventory());
     }
@@ -219,13 +219,22 @@ private:
     RequestedView result_;
 };
 
-const std::vector<std::pair<std::string, ViewMaker::Make>>& ViewMaker::views() {
-    static const std::vector<std::pair<std::string, Make>> all{
-        {"layout", &ViewMaker::layout},   {"devices", &ViewMaker::devices},     {"memory", &ViewMaker::memory},
-        {"arrays", &ViewMaker::arrays},   {"holdings", &ViewMaker::holdings},   {"findings", &ViewMaker::findings},
-        {"treemap", &ViewMaker::treemap}, {"roles", &ViewMaker::roles},         {"outlier", &ViewMaker::outlier},
-        {"growth", &ViewMaker::growth},   {"optimizer", &ViewMaker::optimizer}, {"values", &ViewMaker::values},
-        {"lookup", &ViewMaker::lookup},   {"plan", &ViewMaker::plan},           {"diff", &ViewMaker::diff}};
+const std::vector<ViewMaker::View>& ViewMaker::views() {
+    static const std::vector<View> all{{"layout", &ViewMaker::layout},
+                                       {"devices", &ViewMaker::devices, false},
+                                       {"memory", &ViewMaker::memory, false},
+                                       {"arrays", &ViewMaker::arrays},
+                                       {"holdings", &ViewMaker::holdings},
+                                       {"findings", &ViewMaker::findings, false},
+                                       {"treemap", &ViewMaker::treemap},
+                                       {"roles", &ViewMaker::roles},
+                                       {"outlier", &ViewMaker::outlier},
+                                       {"growth", &ViewMaker::growth},
+                                       {"optimizer", &ViewMaker::optimizer},
+                                       {"values", &ViewMaker::values},
+                                       {"lookup", &ViewMaker::lookup},
+                                       {"plan", &ViewMaker::plan},
+                                       {"diff", &ViewMaker::diff}};
     return all;
 }
 
@@ -233,7 +242,7 @@ const std::vector<std::pair<std::string, ViewMaker::Make>>& ViewMaker::views() {
 
 std::vector<Flag> ViewFlags::flags() {
     std::vector<std::string> views;
-    for (const auto& entry : ViewMaker::views()) views.push_back(entry.first);
+    for (const ViewMaker::View& one : ViewMaker::views()) views.emplace_back(one.name);
     std::vector<Flag> all{
         {"--view", "What to draw", &view, false, views},
         {"--array", "The array's path; by default the largest that is split", &array},

@@ -111,7 +111,7 @@ void MainWindow::connectPanels() {
     connect(&session_, &Session::changed, this, [this](Aspects aspects) {
         if (aspects & Aspect::Run) showRun();
         if (!(aspects & (Aspect::Inventory | Aspect::Timeline))) return;
-        warnings_ = session_.warnings();
+        warnings_ = session_.isOpen() ? session_.subject().warnings() : std::vector<std::string>();
         warningsButton_->setText(shown("⚠ " + countText(std::ssize(warnings_), "warning")));
         warningsButton_->setHidden(warnings_.empty());
         if ((aspects & Aspect::Run) && !warnings_.empty() && banner_->isHidden()) {

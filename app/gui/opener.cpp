@@ -53,7 +53,7 @@ void Opener::poll() {
     if (!session_.isOpen() || session_.isFollowing()) return;
     // Following a large run takes a small share of the machine, however long one look takes.
     poller_.setInterval(static_cast<int>(std::clamp<int64_t>(5 * session_.lastFollow().count(), shortestPoll, 60'000)));
-    session_.follow([source = session_.subject().source](const Job& job) { return refreshSource(source, job); });
+    session_.follow([source = session_.subject().source](const Job& job) { return refreshSource(*source, job); });
 }
 
 QList<QStringList> Opener::recent() const {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "model/analysis/checks.h"
+#include "model/analysis/value_stats.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
@@ -59,6 +60,18 @@ Findings judge(const Inventory& inventory, const Evidence& evidence, const Thres
         check(inquiry);
     }
     return {foldOccurrences(std::move(inquiry.found), inventory), std::move(inquiry.unjudged)};
+}
+
+Findings findingsOf(const Subject& subject, const Thresholds& thresholds, const Job& job, int64_t valueBudget) {
+    const ValueStats measured = statsFromValues(*subject.source, *subject.inventory, valueBudget, job);
+    Findings findings =
+        judge(*subject.inventory, {&subject.snapshot(), subject.timeline.get(), measured.stats}, thresholds, job);
+    if (!measured.failures.empty()) {
+        findings.unjudged.push_back(fmt::format("The values of {} could not be read: {}.",
+                                                countText(std::ssize(measured.failures), "array"),
+                                                measured.failures.front()));
+    }
+    return findings;
 }
 
 std::string messageOf(const Occurrence& occurrence, const Inventory& inventory) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/table.h"
-#include "model/snapshot/source.h"
+#include "model/snapshot/subject.h"
 
 namespace shardscope {
 
@@ -83,6 +83,12 @@ struct Evidence {
 /// Reads no file. Without a timeline, `near_limit` is judged from the arrays alone.
 Findings judge(const Inventory& inventory, const Evidence& evidence = {}, const Thresholds& thresholds = {},
                const Job& job = {});
+
+constexpr int64_t defaultValueBudget = 4'194'304;
+
+/// Gathers all the evidence that a subject has, reading about `valueBudget` elements of arrays that lack stats.
+Findings findingsOf(const Subject& subject, const Thresholds& thresholds = {}, const Job& job = {},
+                    int64_t valueBudget = defaultValueBudget);
 
 /// The sentence for one occurrence alone.
 std::string messageOf(const Occurrence& occurrence, const Inventory& inventory);

@@ -58,9 +58,8 @@ std::vector<ShardStats> measureValues(const Source& source, const Array& array, 
 
 }  // namespace
 
-std::vector<ShardStats> statsFromValues(const Source& source, const Inventory& inventory, int64_t budget,
-                                        const Job& job) {
-    std::vector<ShardStats> all;
+ValueStats statsFromValues(const Source& source, const Inventory& inventory, int64_t budget, const Job& job) {
+    ValueStats all;
     for (size_t row = 0; row < inventory.arrays().size(); ++row) {
         const Array& array = inventory.arrays()[row];
         const Footprint& footprint = inventory.footprint(row);
@@ -72,10 +71,10 @@ std::vector<ShardStats> statsFromValues(const Source& source, const Inventory& i
         budget -= elements * 8 + opening;
         try {
             const auto stats = measureValues(source, array, static_cast<int64_t>(row), job.silent());
-            all.insert(all.end(), stats.begin(), stats.end());
-        } catch (const Error&) {
-            // It stays among the arrays that the findings name as not judged; its layout can still be checked.
-            continue;
+            all.stats.insert(all.stats.end(), stats.begin(), stats.end());
+        } catch (const Error& error) {
+            // Its layout can still be checked.
+            all.failures.emplace_back(error.what());
         }
     }
     return all;

@@ -1,5 +1,6 @@
 #include "model/core/output_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <random>
@@ -46,9 +47,8 @@ void replace(const fs::path& target, const std::function<void(const fs::path&)>&
 void writeAtomically(const fs::path& target, const std::vector<std::string>& inputs,
                      const std::function<void(const fs::path&)>& write) {
     within(fmt::format("cannot write {}", target.string()), [&] {
-        for (const std::string& input : inputs) {
-            if (isSameFile(input, target)) fail("it is one of the inputs");
-        }
+        const auto isTarget = [&](const std::string& input) { return isSameFile(input, target); };
+        if (isPresent(target) && std::ranges::any_of(inputs, isTarget)) fail("it is one of the inputs");
         try {
             replace(target, write);
         } catch (const fs::filesystem_error& error) {

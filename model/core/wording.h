@@ -9,6 +9,8 @@
 /// How quantities are written for people, the same in the window, in figures and on the command line.
 namespace shardscope {
 
+constexpr double mebibyte = 1 << 20;
+
 /// Binary units to three significant digits: `512 B`, `1.5 GiB`, `20.3 MiB`.
 std::string bytesText(int64_t bytes);
 /// With its sign: `+1.5 GiB`, `−12 B`.

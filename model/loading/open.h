@@ -25,8 +25,5 @@ ReaderPtr readerOf(const Source& source);
 /// one look at each. Only new and changed files are read, and unchanged captures keep their Inventory. A file that no
 /// longer reads keeps what it had, with a warning. Null too for a source that openSource() did not make.
 SourcePtr refreshSource(const Source& source, const Job& job = {});
-inline SourcePtr refreshSource(const SourcePtr& source, const Job& job = {}) {
-    return refreshSource(*source, job);
-}
 
 }  // namespace shardscope

@@ -25,6 +25,8 @@ void refuseFolder(const fs::path& target) {
 }  // namespace
 
 std::vector<std::string> protectedInputs(const Source& source, const fs::path& target) {
+    // A new file replaces nothing, and exporting thousands should not look at every input for each.
+    if (!isPresent(target)) return {};
     const Snapshot& snapshot = source.snapshot();
     std::vector<std::string> inputs = snapshot.files;
     inputs.insert(inputs.end(), snapshot.paths.begin(), snapshot.paths.end());

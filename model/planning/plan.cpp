@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/notation/parse.h"
 #include "model/sharding/unite.h"
 
 namespace shardscope {
@@ -11,6 +12,14 @@ std::vector<PlannedAxis> axesOf(const Mesh& mesh) {
     for (size_t axis = 0; axis < mesh.axisNames.size(); ++axis)
         axes.push_back({mesh.axisNames[axis], mesh.axisSizes[axis]});
     return axes;
+}
+
+std::vector<PlannedAxis> parsePlannedMesh(std::string_view text, std::string_view fieldName) {
+    try {
+        return axesOf(*parseMesh(text));
+    } catch (const TextError& error) {
+        throw Error(faultText(error, fieldName, text));
+    }
 }
 
 std::vector<PlannedAxis> startingMesh(const Inventory& recorded) {

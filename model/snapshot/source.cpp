@@ -18,6 +18,11 @@ InventoryPtr loadCapture(const Source& source, std::string_view name, const Bind
     fail("there is no capture '{}'; the last of {} is '{}'", name, captures.size(), captures.back().name);
 }
 
+std::optional<std::string> captureBefore(const Snapshot& snapshot, std::string_view name) {
+    const auto found = std::ranges::find(snapshot.captures, name, &CaptureInfo::name);
+    return found == snapshot.captures.begin() ? std::nullopt : std::optional(std::prev(found)->name);
+}
+
 std::optional<size_t> nearestCapture(const Snapshot& snapshot, double time) {
     std::optional<size_t> nearest;
     double least = INFINITY;

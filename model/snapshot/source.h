@@ -64,6 +64,8 @@ using SourcePtr = std::shared_ptr<const Source>;
 InventoryPtr loadCapture(const Source& source, std::string_view name, const Bindings& bindings = {},
                          const Job& job = {});
 
+/// The name of the capture that precedes the one called `name`; nothing for the first.
+std::optional<std::string> captureBefore(const Snapshot& snapshot, std::string_view name);
 /// The capture whose time is closest to `time`, among those that have one.
 std::optional<size_t> nearestCapture(const Snapshot& snapshot, double time);
 

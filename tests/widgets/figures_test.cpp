@@ -5,6 +5,7 @@
 #include "tests/widgets/drawn.h"
 #include "widgets/figures/exhibits.h"
 #include "widgets/figures/squarify.h"
+#include "widgets/figures/time_span.h"
 #include "widgets/figures/values_figure.h"
 #include "widgets/figures/what_if_figures.h"
 

@@ -7,6 +7,7 @@
 #include "model/core/output_file.h"
 #include "tests/support/files.h"
 #include "tests/window/driver/driver.h"
+#include "widgets/views/appearance.h"
 
 namespace shardscope::test {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "widgets/canvas/canvas.h"
 
 namespace shardscope {
@@ -19,6 +21,8 @@ struct Scale {
         return start + (static_cast<double>(value) - from) * ((stop - start) / (to - from));
     }
     double valueAt(double place) const { return from + (place - start) / (stop - start) * (to - from); }
+    /// On a scale that counts slots from 0, the one at or nearest to a place.
+    size_t slotAt(double place) const { return static_cast<size_t>(std::clamp(valueAt(place), 0.0, to - 1)); }
 };
 
 enum class Edge { Top, Bottom, Left };

@@ -9,7 +9,6 @@ constexpr double keyRowHeight = 18;
 constexpr double keyGap = 14;
 constexpr double swatchWidth = 14;
 constexpr double rampWidth = 110;
-constexpr std::string_view factSeparator = "  ·  ";
 
 /// Breaks only between facts.
 std::vector<std::string> factLines(const std::vector<std::string>& facts, double width) {

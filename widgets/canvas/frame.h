@@ -19,6 +19,8 @@ struct Ramp {
     Tint::Kind scale = Tint::Kind::Sequential;
 };
 
+constexpr std::string_view factSeparator = "  ·  ";
+
 /// What lets a figure stand alone: a title and facts above it, a key and notes below.
 struct Frame {
     std::string title;

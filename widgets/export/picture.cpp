@@ -44,9 +44,8 @@ std::string endingOf(PictureFormat format) {
 }
 
 void PictureOptions::check() const {
-    constexpr int shortestSide = 120;
-    if (std::min(size.width(), size.height()) < shortestSide)
-        fail("a figure needs at least {} pixels each way", shortestSide);
+    if (std::min(size.width(), size.height()) < shortestPictureSide)
+        fail("a figure needs at least {} pixels each way", shortestPictureSide);
     if (!(scale >= 0.1 && scale <= 100)) fail("the scale {} is outside the limits of 0.1 and 100", scale);
     if (textScale != 0 && !(textScale >= 0.25 && textScale <= 16))
         fail("the text scale {} is outside the limits of 0.25 and 16", textScale);

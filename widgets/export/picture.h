@@ -17,6 +17,7 @@ std::string endingOf(PictureFormat format);
 
 /// The pixels of a picture's size, and of PDF and SVG files, are 96 to the inch.
 constexpr double pixelsPerInch = 96;
+constexpr int shortestPictureSide = 120;
 
 /// Everything that decides how an export looks. Nothing of the screen does.
 struct PictureOptions {

@@ -54,7 +54,8 @@ std::string meshesText(const Inventory& inventory) {
 std::string extremeText(const Subject& subject, Measure measure) {
     const DeviceFigures figures = measureDevices(*subject.inventory, *subject.timeline, measure);
     if (!figures.fullest)
-        return measure == Measure::Headroom ? "unknown: no memory limit was recorded" : "not recorded";
+        return measure == Measure::Headroom ? "unknown: it needs both a memory limit and a figure of use"
+                                            : "not recorded";
     const DeviceTable& devices = subject.inventory->devices();
     return fmt::format("{} on device {}; the median is {}",
                        signedBytesText(figures.bytes[*figures.fullest].value_or(0)), devices[*figures.fullest].id,
@@ -75,8 +76,7 @@ Report::Section summarySection(const Subject& subject, const Findings& findings)
     add("Highest peak", extremeText(subject, Measure::Peak));
     add("Least headroom", extremeText(subject, Measure::Headroom));
     add("Findings", findings.summary());
-    std::vector<std::string> warnings = subject.snapshot().warnings;
-    warnings.insert(warnings.end(), inventory.capture().warnings.begin(), inventory.capture().warnings.end());
+    const std::vector<std::string> warnings = subject.warnings();
     if (!warnings.empty()) add(countText(std::ssize(warnings), "warning") + " on reading", warnings.front());
     return section;
 }

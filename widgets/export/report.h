@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/analysis/findings.h"
+#include "model/snapshot/subject.h"
 #include "widgets/canvas/canvas.h"
-#include "widgets/figures/subject.h"
 
 namespace shardscope {
 

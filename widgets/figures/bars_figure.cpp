@@ -95,7 +95,7 @@ private:
         const double spacing = textWidth(std::to_string(devices().rows().back().id), Type::Small) + 12;
         const auto stride = static_cast<size_t>(std::max(1.0, roundStep(spacing / slot, true)));
         std::vector<Tick> ticks;
-        for (size_t index = indexAt(across, area.left()) / stride * stride; index <= indexAt(across, area.right());
+        for (size_t index = across.slotAt(area.left()) / stride * stride; index <= across.slotAt(area.right());
              index += stride) {
             const double centre = across(index) + slot / 2;
             if (centre >= area.left() && centre <= area.right())
@@ -115,7 +115,7 @@ private:
             const bool isLast = &series == &bars_.series.back();
             // One bar to a pixel, covering all that fall there.
             std::vector<Patch> patches;
-            for (size_t index = indexAt(across, area.left()); index <= indexAt(across, area.right()); ++index) {
+            for (size_t index = across.slotAt(area.left()); index <= across.slotAt(area.right()); ++index) {
                 const auto value = series.values[index];
                 if (!value || *value == 0) continue;
                 const QRectF bar =
@@ -135,15 +135,11 @@ private:
         }
     }
 
-    size_t indexAt(const Scale& across, double x) const {
-        return static_cast<size_t>(std::clamp(across.valueAt(x), 0.0, static_cast<double>(devices().size() - 1)));
-    }
-
     Hit hitAt(const Scale& across, double x) const {
         const auto length = [&](size_t index) { return std::abs(bars_.series.back().values[index].value_or(0)); };
         const double reach = across(1) - across(0) < 2 ? 2 : 0;
-        size_t index = indexAt(across, x);
-        for (size_t near = indexAt(across, x - reach); near <= indexAt(across, x + reach); ++near) {
+        size_t index = across.slotAt(x);
+        for (size_t near = across.slotAt(x - reach); near <= across.slotAt(x + reach); ++near) {
             if (length(near) > length(index)) index = near;
         }
         Hit hit{{deviceTitle(devices(), devices()[index].id)}, {{devices()[index].id}}};

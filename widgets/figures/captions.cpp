@@ -9,6 +9,7 @@
 
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
+#include "widgets/canvas/frame.h"
 
 namespace shardscope {
 namespace {
@@ -75,7 +76,7 @@ std::vector<std::string> arrayFacts(const Inventory& inventory, size_t array) {
 
 std::string factsText(std::vector<std::string> facts) {
     std::erase(facts, "");
-    return fmt::format("{}", fmt::join(facts, "  ·  "));
+    return fmt::format("{}", fmt::join(facts, factSeparator));
 }
 
 std::string signedBytesText(int64_t bytes) {

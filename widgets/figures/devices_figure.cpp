@@ -5,6 +5,7 @@
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "widgets/figures/captions.h"
+#include "widgets/figures/cell_text.h"
 #include "widgets/figures/group_flow.h"
 #include "widgets/figures/simple_figures.h"
 

@@ -2,8 +2,8 @@
 
 #include "model/arrangement/device_groups.h"
 #include "model/arrangement/device_measure.h"
+#include "model/snapshot/subject.h"
 #include "widgets/canvas/canvas.h"
-#include "widgets/figures/subject.h"
 
 namespace shardscope {
 

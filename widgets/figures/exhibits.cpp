@@ -42,11 +42,6 @@ Exhibit memoryExhibit(const Subject& subject, MemoryOptions options, const Times
             [subject] { return memoryTable(subject.inventory->devices(), *subject.timeline); }};
 }
 
-QRectF viewportOf(const TimeSpan& span, const Times& times) {
-    if (!times) return {0, 0, 1, 1};
-    return {QPointF(span.fractionOf(times->first), 0), QPointF(span.fractionOf(times->second), 1)};
-}
-
 Exhibit arraysExhibit(const InventoryPtr& inventory, const std::function<std::vector<size_t>()>& rows) {
     const auto table = [inventory, rows] { return arraysTable(*inventory, rows()); };
     return {std::make_shared<ArraysFigure>(Frame{"Arrays", {captureFact(*inventory)}}, table), table};

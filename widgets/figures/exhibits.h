@@ -14,7 +14,6 @@ Exhibit devicesExhibit(const Subject& subject, const DevicesOptions& options = {
 
 /// With `times`, reads that stretch more finely. Look at it through viewportOf().
 Exhibit memoryExhibit(const Subject& subject, MemoryOptions options = {}, const Times& times = {}, const Job& job = {});
-QRectF viewportOf(const TimeSpan& span, const Times& times);
 
 /// `rows` is called only when the exhibit is drawn or its table is wanted.
 Exhibit arraysExhibit(const InventoryPtr& inventory, const std::function<std::vector<size_t>()>& rows);

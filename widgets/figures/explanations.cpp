@@ -2,20 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "model/analysis/path_pattern.h"
 #include "model/analysis/surplus.h"
-#include "model/analysis/value_stats.h"
 #include "model/core/wording.h"
 #include "model/snapshot/tables.h"
-#include "widgets/figures/bars_figure.h"
 #include "widgets/figures/captions.h"
-#include "widgets/figures/layout_figure.h"
-#include "widgets/figures/memory_plot.h"
 #include "widgets/figures/ranking_figure.h"
 #include "widgets/figures/simple_figures.h"
-#include "widgets/figures/table_figure.h"
+#include "widgets/figures/time_span.h"
 #include "widgets/figures/treemap_figure.h"
 
 namespace shardscope {
@@ -70,21 +64,12 @@ Exhibit surplusExhibit(Surpluses surpluses, const std::string& title, const std:
     return {std::move(figure), [=, surpluses = std::move(surpluses)] { return surplusTable(surpluses, here, other); }};
 }
 
-FigurePtr noOptimizerFigure() {
-    return messageFigure("No optimizer state",
-                         "Pass optimizer= to shardscope.save() or recorder.capture() to record it.");
-}
-
 }  // namespace
 
 Exhibit attributionExhibit(const Subject& subject, DeviceId device, std::optional<double> moment,
                            const std::string& branch) {
     Attribution attribution = attribute(*subject.inventory, *subject.timeline, device, moment);
     Frame frame = attributionFrame(subject, attribution);
-    if (subject.inventory->arrays().empty()) {
-        return {messageFigure("No arrays were captured",
-                              "Call recorder.capture(state) to record what the memory is made of.")};
-    }
     const auto table = [table = attributionTable(attribution)] { return table; };
     if (attribution.arrayBytes == 0 && attribution.unattributed <= 0)
         return {messageFigure("It holds no recorded array", {}, frame), table};
@@ -109,10 +94,15 @@ Exhibit rolesExhibit(const Subject& subject, DeviceId device, std::optional<doub
             [table = attributionTable(attribution)] { return table; }};
 }
 
-Exhibit holdingsExhibit(const InventoryPtr& inventory, DeviceId device) {
+Exhibit holdingsExhibit(const InventoryPtr& inventory, DeviceId device, std::span<const Holding> holdings) {
+    const auto table = [=] { return holdingsTable(*inventory, device); };
+    if (!inventory->knowsDeviceBytes()) {
+        return {messageFigure("What it holds was not recorded", {}, Frame{deviceTitle(inventory->devices(), device)}),
+                table};
+    }
     std::vector<RankedRow> rows;
     int64_t total = 0;
-    for (const Holding& holding : inventory->holdings(device)) {
+    for (const Holding& holding : holdings) {
         const Array& array = inventory->arrays()[holding.array];
         rows.push_back({array.path, holding.bytes, bytesText(holding.bytes), Tint::ofRole(array.role), array.path});
         total += holding.bytes;
@@ -120,7 +110,7 @@ Exhibit holdingsExhibit(const InventoryPtr& inventory, DeviceId device) {
     Frame frame{
         deviceTitle(inventory->devices(), device),
         {fmt::format("{} in {}", bytesText(total), countText(std::ssize(rows), "array")), captureFact(*inventory)}};
-    return {rankingFigure(std::move(frame), std::move(rows)), [=] { return holdingsTable(*inventory, device); }};
+    return {rankingFigure(std::move(frame), std::move(rows)), table};
 }
 
 Exhibit outlierExhibit(const Inventory& inventory, DeviceId device) {
@@ -133,69 +123,6 @@ Exhibit outlierExhibit(const Inventory& inventory, DeviceId device) {
 Exhibit growthExhibit(const Inventory& now, const Inventory& earlier, DeviceId device) {
     return surplusExhibit(growthSince(now, earlier, device), fmt::format("What grew on device {}", device),
                           now.capture().info.name, earlier.capture().info.name);
-}
-
-Findings findingsOf(const Subject& subject, const Thresholds& thresholds, const Job& job) {
-    const auto measured = statsFromValues(*subject.source, *subject.inventory, defaultValueBudget, job);
-    return judge(*subject.inventory, {&subject.snapshot(), subject.timeline.get(), measured}, thresholds, job);
-}
-
-Exhibit findingsExhibit(const std::shared_ptr<const Findings>& findings, const InventoryPtr& inventory,
-                        const std::string& title) {
-    Frame frame{.title = title, .facts = {findings->summary(), captureFact(*inventory)}, .notes = findings->unjudged};
-    return {findings->ranked.empty() ? messageFigure("Nothing to report", {}, frame)
-                                     : tableFigure(frame, findingsTable(*findings)),
-            [=] { return occurrencesTable(*findings, *inventory); }};
-}
-
-FigurePtr optimizerBytesFigure(const InventoryPtr& inventory, const OptimizerReport& report) {
-    if (report.optimizers.empty() && report.sharedState.empty()) return noOptimizerFigure();
-    Bars bars{{"Optimizer state per device"},
-              inventory->sharedDevices(),
-              {{"optimizer state", Tint::ofRole(Role::Optimizer), knownValues(report.deviceBytes)}}};
-    for (const OptimizerState& optimizer : report.optimizers) bars.frame.facts.push_back(optimizer.label());
-    bars.frame.facts.push_back(
-        bytesText(std::accumulate(report.deviceBytes.begin(), report.deviceBytes.end(), int64_t{0})) + " in all");
-    return barsFigure(std::move(bars));
-}
-
-FigurePtr parameterStateFigure(const InventoryPtr& inventory, const ParameterState& parameter) {
-    constexpr size_t mostPictures = 3;
-    std::vector<FigurePart> parts;
-    if (parameter.array) parts.push_back({layoutFigure(inventory, *parameter.array)});
-    // Slots that lie alike, as Adam's two moments do, share a picture.
-    std::vector<std::pair<size_t, std::string>> kinds;
-    for (const StateSlot& slot : parameter.states) {
-        const Array& state = inventory->arrays()[slot.array];
-        const auto twin = std::ranges::find_if(kinds, [&](const auto& kind) {
-            const Array& other = inventory->arrays()[kind.first];
-            return other.sharding == state.sharding && other.shape == state.shape && other.dtype == state.dtype;
-        });
-        if (twin != kinds.end()) twin->second += ", " + slot.name;
-        if (twin == kinds.end()) kinds.emplace_back(slot.array, slot.name);
-    }
-    std::ranges::stable_sort(kinds, std::greater(),
-                             [&](const auto& kind) { return inventory->footprint(kind.first).bytes; });
-    for (const auto& [array, names] : kinds) {
-        if (parts.size() < mostPictures) parts.push_back({layoutFigure(inventory, array, {.title = names})});
-    }
-    if (parameter.states.empty()) parts.push_back({messageFigure("No optimizer state")});
-    return splitFigure(Qt::Horizontal, std::move(parts));
-}
-
-Exhibit optimizerExhibit(const InventoryPtr& inventory, const OptimizerReport& report) {
-    if (report.optimizers.empty()) return {optimizerBytesFigure(inventory, report)};
-    Table table = optimizerTable(report, *inventory);
-    Frame frame{"State by parameter"};
-    for (const OptimizerState& optimizer : report.optimizers) {
-        for (size_t n = 0; n < optimizer.groups.size(); ++n) {
-            const std::string settings = optimizer.groups[n].settingsText();
-            if (!settings.empty()) frame.facts.push_back(fmt::format("group {}: {}", n, settings));
-        }
-    }
-    return {splitFigure(Qt::Vertical,
-                        {{optimizerBytesFigure(inventory, report), 1}, {tableFigure(std::move(frame), table), 2}}),
-            [table] { return table; }};
 }
 
 }  // namespace shardscope

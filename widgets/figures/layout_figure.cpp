@@ -5,7 +5,9 @@
 #include "model/analysis/coverage.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
+#include "widgets/figures/array_axes.h"
 #include "widgets/figures/captions.h"
+#include "widgets/figures/cell_text.h"
 #include "widgets/figures/sheet_grid.h"
 #include "widgets/figures/simple_figures.h"
 
@@ -50,12 +52,8 @@ public:
     }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
-        const auto [rows, columns] = sheets_.axes();
-        const double labelWidth =
-            rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
         const QRectF framed = drawFrame(canvas, bounds, frameIn(canvas.theme()));
-        const QRectF room = framed.adjusted(rows ? labelWidth + lineHeight(Type::Body) : 0,
-                                            columns ? tickRowHeight + 2 + lineHeight(Type::Body) : 6, -4, -6);
+        const QRectF room = roomWithinAxes(framed, array(), axes());
         if (room.width() < 16 || room.height() < 16) return;
         const SheetGrid grid(canvas, room, sheets_);
         drawSheets(canvas, grid);
@@ -63,13 +61,7 @@ public:
         drawTicks(canvas, grid.area(), Edge::Top, grid.ticks(Edge::Top), framed);
         drawTicks(canvas, grid.area(), Edge::Left, grid.ticks(Edge::Left), framed);
         const QRectF& area = grid.area();
-        if (columns) {
-            const QRectF along(room.left(), area.top(), room.width(), 0);
-            drawAxisTitle(canvas, along, Edge::Top, tickRowHeight + 2, axisTitle(array(), *columns));
-        }
-        if (rows)
-            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth,
-                          axisTitle(array(), *rows));
+        drawArrayAxisTitles(canvas, room, area, array(), axes());
         canvas.onHit(area, [this, grid](QPointF point) { return hitAt(grid, point); });
         canvas.onLocate([this, grid](const Focus& focus, Marks& marks) { locate(grid, focus, marks); });
     }

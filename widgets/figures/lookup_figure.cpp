@@ -6,6 +6,7 @@
 #include "model/lookup/pooling.h"
 #include "widgets/canvas/axis.h"
 #include "widgets/figures/bars_figure.h"
+#include "widgets/figures/cell_text.h"
 #include "widgets/figures/ranking_figure.h"
 #include "widgets/figures/simple_figures.h"
 #include "widgets/figures/tile_colors.h"

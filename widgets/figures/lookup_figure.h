@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/lookup/reads.h"
+#include "model/snapshot/subject.h"
 #include "widgets/figures/exhibit.h"
-#include "widgets/figures/subject.h"
 
 namespace shardscope {
 

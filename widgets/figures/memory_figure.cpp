@@ -6,13 +6,13 @@
 #include <set>
 
 #include "model/core/wording.h"
-#include "widgets/figures/captions.h"
-#include "widgets/figures/memory_heat.h"
 #include "widgets/figures/memory_lines.h"
 #include "widgets/figures/memory_marks.h"
 #include "widgets/figures/memory_plot.h"
+#include "widgets/figures/memory_stage.h"
 #include "widgets/figures/simple_figures.h"
 #include "widgets/figures/tile_colors.h"
+#include "widgets/figures/time_span.h"
 
 namespace shardscope {
 namespace {
@@ -21,36 +21,8 @@ constexpr size_t mostLines = 24;
 constexpr size_t mostEmphasisedLines = 8;
 constexpr double bytesLabelWidth = 62;
 
-/// One scan of the run, ready to draw.
-struct Resolution {
-    TimelinePtr timeline;
-    std::optional<MemoryHeat> heat;
-};
-
-/// Where one drawing put things.
-struct Stage {
-    const Resolution* data = nullptr;
-    QRectF area;
-    QRectF plot;
-    QRectF heat;
-    Scale time;
-    Scale seconds;
-    Scale bytes;
-};
-
 bool isMeasured(const QPointF& point) {
     return !std::isnan(point.y());
-}
-
-std::vector<std::string> readingFacts(const Reading& reading) {
-    const Extremes& memory = reading.memory;
-    std::vector<std::string> lines{"in use: " + exactBytesText(memory.high)};
-    if (memory.low != memory.high) {
-        lines[0] += fmt::format(", the most of {} samples", countText(reading.bucket.rows));
-    }
-    if (memory.peak >= 0) lines.push_back("peak: " + exactBytesText(memory.peak));
-    if (memory.reserved >= 0) lines.push_back("reserved: " + exactBytesText(memory.reserved));
-    return lines;
 }
 
 class MemoryFigure : public Figure {
@@ -66,12 +38,12 @@ public:
         const QRectF room = drawFrame(canvas, bounds, frameFor(canvas));
         const QRectF area = room.adjusted(bytesLabelWidth, markBandHeight, -2, -tickRowHeight).toRect();
         if (area.width() < 40 || area.height() < 24) return;
-        const Stage stage = stageIn(canvas, area);
+        const MemoryStage stage = stageIn(canvas, area);
         drawMemoryPlot(canvas, stage.plot, stage.seconds, stage.bytes, seriesOf(canvas, stage));
         if (stage.data->heat) drawHeat(canvas, stage);
         drawLimits(canvas, stage);
         drawTimeMarks(canvas, area, stage.time, subject_.snapshot());
-        canvas.onHit(area, [this, stage](QPointF point) { return hitAt(stage, point); });
+        canvas.onHit(area, [this, stage](QPointF point) { return stage.hitAt(point, subject_.snapshot()); });
         canvas.onLocate([this, stage, selected = canvas.look().selected](const Focus& focus, Marks& marks) {
             // The selected devices' lines are bold already.
             if (focus.devices != selected.devices) locateDevices(stage, focus, marks);
@@ -87,7 +59,7 @@ public:
 private:
     const DeviceTable& devices() const { return *subject_.snapshot().devices; }
 
-    static Resolution resolve(const TimelinePtr& timeline, const Job& job) {
+    static MemoryResolution resolve(const TimelinePtr& timeline, const Job& job) {
         if (timeline->devices().size() <= mostLines) return {timeline};
         return {timeline, MemoryHeat(memoryGrid(*timeline, job))};
     }
@@ -161,7 +133,7 @@ private:
 
     QColor colorOf(const Theme& theme, DeviceId id) const { return theme.line(deviceCategory(devices(), id)); }
 
-    const Resolution& resolutionFor(const QRectF& viewport) const {
+    const MemoryResolution& resolutionFor(const QRectF& viewport) const {
         if (!detail_.timeline) return overview_;
         const ScanQuery& query = detail_.timeline->query();
         const double slack = (query.to - query.from) / 1000;
@@ -170,13 +142,18 @@ private:
                    : overview_;
     }
 
-    Stage stageIn(Canvas& canvas, const QRectF& area) const {
+    MemoryStage stageIn(Canvas& canvas, const QRectF& area) const {
         int64_t rows = 0;
         for (const MemoryLog& log : subject_.snapshot().logs) rows = std::max(rows, log.rows);
         // Bursts of samples can be far denser than the average; doubles resolve a time to about a microsecond.
         canvas.zoomable(area, {std::min(8 * static_cast<double>(rows), (span_.to - span_.from) * 1000), 1});
         const QRectF& viewport = canvas.look().viewport;
-        Stage stage{&resolutionFor(viewport), area, area};
+        MemoryStage stage{.data = &resolutionFor(viewport),
+                          .area = area,
+                          .plot = area,
+                          .origin = span_.origin,
+                          .worstDevice = worstDevice_,
+                          .worstTime = worst_.peakTime};
         if (stage.data->heat) {
             stage.plot.setTop(std::round(area.top() + area.height() * 0.52));
             stage.heat = QRectF(area.topLeft(), stage.plot.topRight() - QPointF(0, 13));
@@ -187,8 +164,8 @@ private:
         return stage;
     }
 
-    void addDevice(std::vector<Series>& series, const Stage& stage, DeviceId id, const QColor& color, double width,
-                   bool withCounters) const {
+    void addDevice(std::vector<Series>& series, const MemoryStage& stage, DeviceId id, const QColor& color,
+                   double width, bool withCounters) const {
         const Timeline::Device* device = stage.data->timeline->find(id);
         if (!device) return;
         const auto cut = [&](const std::vector<QPointF>& points, bool keepsEveryPoint = false) {
@@ -213,7 +190,7 @@ private:
         if (!dots.points.empty()) series.push_back(std::move(dots));
     }
 
-    std::vector<Series> seriesOf(const Canvas& canvas, const Stage& stage) const {
+    std::vector<Series> seriesOf(const Canvas& canvas, const MemoryStage& stage) const {
         const Theme& theme = canvas.theme();
         std::vector<DeviceId> selected = countersOf(canvas.look().selected);
         selected.resize(std::min(selected.size(), mostEmphasisedLines));
@@ -237,18 +214,14 @@ private:
         return series;
     }
 
-    QPointF worstPlace(const Stage& stage) const {
-        return {stage.time(worst_.peakTime), stage.data->heat->rowOf(stage.heat, worstDevice_).center().y()};
-    }
-
-    void drawHeat(Canvas& canvas, const Stage& stage) const {
+    void drawHeat(Canvas& canvas, const MemoryStage& stage) const {
         if (stage.heat.height() < 4) return;
         stage.data->heat->draw(canvas, stage.heat, stage.time);
         drawAxisTitle(canvas, stage.heat, Edge::Left, bytesLabelWidth - lineHeight(Type::Body) + 2, "device");
-        if (stage.heat.contains(worstPlace(stage))) canvas.ring(worstPlace(stage), 7, canvas.theme().danger);
+        if (stage.heat.contains(stage.worstPlace())) canvas.ring(stage.worstPlace(), 7, canvas.theme().danger);
     }
 
-    void drawLimits(Canvas& canvas, const Stage& stage) const {
+    void drawLimits(Canvas& canvas, const MemoryStage& stage) const {
         double previous = INFINITY;
         for (const int64_t limit : limits_) {
             const double y = stage.bytes(limit);
@@ -260,79 +233,7 @@ private:
         }
     }
 
-    /// The device whose line passes closest, if any does within a few pixels.
-    static std::optional<DeviceId> deviceNear(const Stage& stage, QPointF point) {
-        std::optional<DeviceId> nearest;
-        double least = 10;
-        for (const auto& entry : stage.data->timeline->devices()) {
-            const auto reading = stage.data->timeline->nearest(entry.first, stage.time.valueAt(point.x()));
-            if (!reading) continue;
-            const double distance = std::max(
-                {0.0, stage.bytes(reading->memory.high) - point.y(), point.y() - stage.bytes(reading->memory.low)});
-            if (distance < least) std::tie(least, nearest) = std::tuple(distance, entry.first);
-        }
-        return nearest;
-    }
-
-    std::optional<DeviceId> deviceAt(const Stage& stage, QPointF point, double moment) const {
-        if (!stage.data->heat) return deviceNear(stage, point);
-        if (point.y() <= stage.heat.bottom()) return stage.data->heat->deviceAt(stage.heat, point.y(), moment);
-        return std::nullopt;
-    }
-
-    void addOverview(Hit& hit, const Stage& stage, double moment) const {
-        if (const auto& heat = stage.data->heat) {
-            const MemoryGrid& grid = heat->grid();
-            const size_t column = grid.columnAt(moment);
-            if (std::isnan(grid.median[column])) return;
-            const auto text = [&](const std::vector<float>& band) { return bytesText(std::llround(band[column])); };
-            hit.lines.push_back(fmt::format("lowest {}, median {}, highest {}", text(grid.minimum), text(grid.median),
-                                            text(grid.maximum)));
-            return;
-        }
-        for (const auto& entry : stage.data->timeline->devices()) {
-            const auto reading = readingAt(stage, entry.first, moment);
-            hit.lines.push_back(
-                fmt::format("device {}: {}", entry.first, reading ? bytesText(reading->memory.high) : "unknown"));
-        }
-    }
-
-    /// The nearest sample, unless the moment lies in a gap or outside the device's logs.
-    static std::optional<Reading> readingAt(const Stage& stage, DeviceId id, double moment) {
-        const Timeline::Device* device = stage.data->timeline->find(id);
-        const double slack = stage.time.valueAt(stage.area.left() + 4) - stage.time.from;
-        for (const Trace& trace : device ? std::span(device->traces) : std::span<const Trace>()) {
-            const auto& buckets = trace.scan->buckets;
-            if (buckets.empty() || moment < buckets.front().earliest - slack || moment > buckets.back().latest + slack)
-                continue;
-            size_t n = std::ranges::lower_bound(buckets, moment, {}, &Bucket::latest) - buckets.begin();
-            if (n == buckets.size() || (n > 0 && moment - buckets[n - 1].latest < buckets[n].earliest - moment)) --n;
-            if (trace.at(n).high >= 0) return Reading{buckets[n], trace.at(n)};
-        }
-        return std::nullopt;
-    }
-
-    Hit hitAt(const Stage& stage, QPointF point) const {
-        const double perPixel = (stage.time.to - stage.time.from) / stage.area.width();
-        const bool isOnRing = stage.data->heat && QLineF(worstPlace(stage), point).length() < 6;
-        double moment = isOnRing ? worst_.peakTime : stage.time.valueAt(point.x());
-        const auto device = isOnRing ? worstDevice_ : deviceAt(stage, point, moment);
-        Hit hit;
-        if (device) {
-            const auto reading = readingAt(stage, *device, moment);
-            if (reading && reading->bucket.rows == 1) moment = reading->bucket.earliest;
-            hit.lines = reading ? readingFacts(*reading) : std::vector<std::string>{"in use: unknown"};
-            hit.lines.insert(hit.lines.begin(), deviceTitle(devices(), *device));
-            hit.focus.devices = {*device};
-        }
-        hit.lines.insert(hit.lines.begin() + (device ? 1 : 0), "at " + elapsedText(moment - span_.origin, perPixel));
-        std::ranges::move(happeningsAt(subject_.snapshot(), moment, 4 * perPixel), std::back_inserter(hit.lines));
-        if (!device) addOverview(hit, stage, moment);
-        hit.focus.moment = moment;
-        return hit;
-    }
-
-    void locateDevices(const Stage& stage, const Focus& focus, Marks& marks) const {
+    void locateDevices(const MemoryStage& stage, const Focus& focus, Marks& marks) const {
         if (const auto& heat = stage.data->heat; heat && focus.devices.size() > mostEmphasisedLines) {
             for (const DeviceId id : focus.devices) {
                 if (const QRectF row = heat->rowOf(stage.heat, id); !row.isNull())
@@ -359,8 +260,8 @@ private:
     Subject subject_;
     MemoryOptions options_;
     TimeSpan span_;
-    Resolution overview_;
-    Resolution detail_;
+    MemoryResolution overview_;
+    MemoryResolution detail_;
     DeviceId worstDevice_ = 0;
     MemoryTotals worst_;
     std::set<int64_t> limits_;
@@ -370,22 +271,6 @@ private:
 };
 
 }  // namespace
-
-TimeSpan timeSpanOf(const Subject& subject) {
-    const ScanQuery& samples = subject.timeline->query();
-    TimeSpan span{samples.from, samples.from, samples.to};
-    // The event that ended a job comes after its last sample; a time far outside the log is another clock's.
-    const double reach = std::max(60.0, samples.to - samples.from);
-    const auto include = [&](double time) {
-        if (!(time >= samples.from - reach && time <= samples.to + reach)) return;
-        span.from = std::min(span.from, time);
-        span.to = std::max(span.to, time);
-    };
-    for (const Event& event : subject.snapshot().events) include(event.time);
-    for (const CaptureInfo& capture : subject.snapshot().captures) include(capture.time.value_or(samples.from));
-    const double margin = span.to > span.from ? (span.to - span.from) / 200 : std::max(0.5, std::abs(span.to) * 1e-12);
-    return {span.origin, span.from - margin, span.to + margin};
-}
 
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options, const Job& job) {
     const auto hasSamples = [](const auto& entry) { return entry.second.totals.peak >= 0; };

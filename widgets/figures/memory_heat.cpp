@@ -70,12 +70,9 @@ DeviceId MemoryHeat::deviceAt(const QRectF& area, double y, double moment) const
     const auto count = static_cast<double>(grid_.devices.size());
     const Scale rows = Scale::down(area, 0, count);
     const double reach = area.height() / count < 2 ? 1.5 : 0;
-    const auto rowAt = [&](double place) {
-        return static_cast<size_t>(std::clamp(rows.valueAt(place), 0.0, count - 1));
-    };
     const auto levelOf = [&](size_t row) { return levels_[row * grid_.columns + grid_.columnAt(moment)]; };
-    size_t fullest = rowAt(y);
-    for (size_t row = rowAt(y - reach); row <= rowAt(y + reach); ++row) {
+    size_t fullest = rows.slotAt(y);
+    for (size_t row = rows.slotAt(y - reach); row <= rows.slotAt(y + reach); ++row) {
         if (levelOf(row) > levelOf(fullest)) fullest = row;
     }
     return grid_.devices[fullest];

@@ -47,4 +47,25 @@ std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& 
     return points;
 }
 
+std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from, double to, bool keepsEveryPoint) {
+    std::vector<QPointF> cut;
+    const auto add = [&](QPointF point) {
+        const size_t count = cut.size();
+        if (!keepsEveryPoint && count > 1 && cut[count - 1].y() == point.y() && cut[count - 2].y() == point.y())
+            cut.pop_back();
+        cut.push_back(point);
+    };
+    for (size_t n = 0; n < points.size(); ++n) {
+        const QPointF point = points[n];
+        const QPointF before = points[n > 0 ? n - 1 : 0];
+        for (const double edge : {from, to}) {
+            if (before.x() < edge && edge < point.x()) {
+                add({edge, std::lerp(before.y(), point.y(), (edge - before.x()) / (point.x() - before.x()))});
+            }
+        }
+        if (point.x() >= from && point.x() <= to) add(point);
+    }
+    return cut;
+}
+
 }  // namespace shardscope

@@ -14,4 +14,7 @@ std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extreme
 /// One of the grid's bands, level across each column.
 std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& band, double origin);
 
+/// Cuts a line, whose points are in order of x, to a range of x, and drops points that add nothing.
+std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from, double to, bool keepsEveryPoint);
+
 }  // namespace shardscope

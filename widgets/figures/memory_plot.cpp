@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/core/wording.h"
+#include "widgets/figures/time_span.h"
 
 namespace shardscope {
 namespace {
@@ -86,38 +87,6 @@ void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, co
     const QRectF bounds = area.adjusted(-100, 0, 0, 0);
     drawTicks(canvas, area, Edge::Bottom, across, bounds);
     drawTicks(canvas, area, Edge::Left, down, bounds);
-}
-
-std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from, double to, bool keepsEveryPoint) {
-    std::vector<QPointF> cut;
-    const auto add = [&](QPointF point) {
-        const size_t count = cut.size();
-        if (!keepsEveryPoint && count > 1 && cut[count - 1].y() == point.y() && cut[count - 2].y() == point.y())
-            cut.pop_back();
-        cut.push_back(point);
-    };
-    for (size_t n = 0; n < points.size(); ++n) {
-        const QPointF point = points[n];
-        const QPointF before = points[n > 0 ? n - 1 : 0];
-        for (const double edge : {from, to}) {
-            if (before.x() < edge && edge < point.x()) {
-                add({edge, std::lerp(before.y(), point.y(), (edge - before.x()) / (point.x() - before.x()))});
-            }
-        }
-        if (point.x() >= from && point.x() <= to) add(point);
-    }
-    return cut;
-}
-
-std::string elapsedText(double seconds, double step) {
-    const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(step) - 1e-9)), 0, 6);
-    const double unit = std::pow(10, decimals);
-    const double size = std::round(std::abs(seconds) * unit) / unit;
-    const char* sign = seconds < 0 && size > 0 ? "−" : "";
-    if (size == 0 || (size < 600 && step < 15)) return fmt::format("{}{:.{}f} s", sign, size, decimals);
-    const double minutes = std::floor(size / 60);
-    const std::string rest = fmt::format("{:0{}.{}f}", size - 60 * minutes, decimals > 0 ? decimals + 3 : 2, decimals);
-    return fmt::format("{}{:.0f}:{:02.0f}:{}", sign, std::floor(minutes / 60), std::fmod(minutes, 60), rest);
 }
 
 }  // namespace shardscope

@@ -19,10 +19,4 @@ struct Series {
 void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
                     const std::vector<Series>& series);
 
-/// Cuts a line, whose points are in order of x, to a range of x, and drops points that add nothing.
-std::vector<QPointF> cutToRange(const std::vector<QPointF>& points, double from, double to, bool keepsEveryPoint);
-
-/// `12.5 s`, `3:20`, `1:05:00`, with as many decimals as `step` needs.
-std::string elapsedText(double seconds, double step);
-
 }  // namespace shardscope

@@ -55,31 +55,4 @@ FigurePtr splitFigure(Qt::Orientation orientation, std::vector<FigurePart> parts
     return std::make_shared<SplitFigure>(orientation, std::move(parts));
 }
 
-void drawCellText(Canvas& canvas, const QRectF& cell, const std::vector<std::string>& names,
-                  std::vector<std::string> details, const QColor& ink) {
-    const double width = cell.width() - 4;
-    const Type largest = cell.height() > 84 && width > 84 ? Type::Large
-                         : cell.height() > 22             ? Type::Strong
-                                                          : Type::Small;
-    for (const std::string& name : names) {
-        const Type type = textWidth(name, largest) <= width ? largest : Type::Small;
-        if (textWidth(name, type) > width) continue;
-        std::erase_if(details, [&](const std::string& detail) {
-            return detail.empty() || detail == name || textWidth(detail, Type::Small) > width;
-        });
-        const double small = lineHeight(Type::Small);
-        const double spare = std::max(0.0, cell.height() - lineHeight(type) - 2);
-        details.resize(std::min(details.size(), static_cast<size_t>(spare / small)));
-        const double height = lineHeight(type) + small * static_cast<double>(details.size());
-        QRectF row(cell.left(), cell.center().y() - height / 2, cell.width(), lineHeight(type));
-        if (cell.height() < 12) return;
-        canvas.label(row, name, {type, ink, Qt::AlignHCenter});
-        for (const std::string& detail : details) {
-            row = QRectF(row.bottomLeft(), QSizeF(row.width(), small));
-            canvas.label(row, detail, {Type::Small, ink, Qt::AlignHCenter});
-        }
-        return;
-    }
-}
-
 }  // namespace shardscope

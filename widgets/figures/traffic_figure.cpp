@@ -44,8 +44,8 @@ public:
         drawAxisTitle(canvas, area, Edge::Top, tickRowHeight, "to device");
         drawAxisTitle(canvas, area, Edge::Left, labelWidth, "from device");
         canvas.onHit(area, [this, area, across, down](QPointF point) {
-            const size_t from = binAt(down, point.y());
-            const size_t to = binAt(across, point.x());
+            const size_t from = down.slotAt(point.y());
+            const size_t to = across.slotAt(point.x());
             Hit hit{{fmt::format("From {} to {}", traffic_.binLabel(from), traffic_.binLabel(to)),
                      exactBytesText(traffic_.bytes(from, to))}};
             for (int64_t row = traffic_.rowsOf(to).start; row < traffic_.rowsOf(to).stop; ++row) {
@@ -57,10 +57,6 @@ public:
     }
 
 private:
-    size_t binAt(const Scale& scale, double place) const {
-        return static_cast<size_t>(std::clamp(scale.valueAt(place), 0.0, static_cast<double>(traffic_.bins - 1)));
-    }
-
     std::vector<Tick> ticksOf(const Scale& scale, double first, double last, double spacing) const {
         const double slot = scale(1) - scale(0);
         const auto stride = static_cast<size_t>(std::max(1.0, roundStep(spacing / slot, true)));
@@ -78,8 +74,8 @@ private:
         const double inset = side > 8 ? 0.5 : 0;
         std::vector<Patch> patches;
         std::vector<int64_t> bytes;
-        for (size_t from = binAt(down, area.top()); from <= binAt(down, area.bottom()); ++from) {
-            for (size_t to = binAt(across, area.left()); to <= binAt(across, area.right()); ++to) {
+        for (size_t from = down.slotAt(area.top()); from <= down.slotAt(area.bottom()); ++from) {
+            for (size_t to = across.slotAt(area.left()); to <= across.slotAt(area.right()); ++to) {
                 const int64_t sent = traffic_.bytes(from, to);
                 if (sent == 0) continue;
                 const QRectF box(QPointF(across(to) + inset, down(from) + inset),

@@ -159,7 +159,7 @@ private:
                     branch};
             if (!node.array) continue;
             hit->focus.array = node.path;
-            hit->lines.push_back(fmt::format("{}", fmt::join(arrayFacts(*inventory_, *node.array), " · ")));
+            hit->lines.push_back(factsText(arrayFacts(*inventory_, *node.array)));
         }
         return hit;
     }

@@ -8,7 +8,9 @@
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/sharding/layout.h"
+#include "widgets/figures/array_axes.h"
 #include "widgets/figures/captions.h"
+#include "widgets/figures/cell_text.h"
 #include "widgets/figures/layout_figure.h"
 #include "widgets/figures/simple_figures.h"
 #include "widgets/figures/value_pixels.h"
@@ -83,10 +85,7 @@ public:
         const QRectF framed = drawFrame(canvas, bounds, frame);
         const auto rows = map_.query.rowAxis;
         const auto columns = map_.query.columnAxis;
-        const double labelWidth =
-            rows ? textWidth(std::to_string(array().shape[*rows]), Type::Small) + tickLabelGap + 6 : 0;
-        const QRectF room = framed.adjusted(rows ? labelWidth + lineHeight(Type::Body) : 0,
-                                            columns ? tickRowHeight + 2 + lineHeight(Type::Body) : 0, -4, -6);
+        const QRectF room = roomWithinAxes(framed, array(), {rows, columns});
         if (room.width() < 16 || room.height() < 16) return;
         const QSizeF elements(extent(columns), extent(rows));
         QRectF area({}, room.size().boundedTo({110 * elements.width(), 70 * elements.height()}));
@@ -97,16 +96,10 @@ public:
         pixels_.draw(canvas, area, stage.across, stage.down);
         drawBorders(canvas, stage);
         drawNumbers(canvas, stage);
-        if (columns) {
+        if (columns)
             drawTicks(canvas, area, Edge::Top, indexTicks(stage.across, area.left(), area.right(), 70), framed);
-            drawAxisTitle(canvas, {room.left(), area.top(), room.width(), 0}, Edge::Top, tickRowHeight + 2,
-                          axisTitle(array(), *columns));
-        }
-        if (rows) {
-            drawTicks(canvas, area, Edge::Left, indexTicks(stage.down, area.top(), area.bottom(), 32), framed);
-            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, labelWidth,
-                          axisTitle(array(), *rows));
-        }
+        if (rows) drawTicks(canvas, area, Edge::Left, indexTicks(stage.down, area.top(), area.bottom(), 32), framed);
+        drawArrayAxisTitles(canvas, room, area, array(), {rows, columns});
         canvas.onHit(area, [this, stage](QPointF point) { return hitAt(stage, point); });
         canvas.onLocate([this, stage](const Focus& focus, Marks& marks) {
             const auto isFocused = [&](const Holder& holder) {

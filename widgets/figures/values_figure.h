@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/arrangement/sheets.h"
+#include "model/snapshot/subject.h"
 #include "model/values/value_reader.h"
 #include "widgets/figures/exhibit.h"
-#include "widgets/figures/subject.h"
 
 namespace shardscope {
 

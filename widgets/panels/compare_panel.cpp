@@ -11,20 +11,20 @@ struct ComparePanel::Result {
         std::vector<std::string> sentences;
         if (before->capture().function.has_value() == after->capture().function.has_value()) {
             comparison = compare(before, after, job);
-            table = changesTable(*comparison);
             sentences = comparison->warnings;
             sentences.insert(sentences.begin(), {changesText(*comparison), trafficText(comparison->traffic)});
         } else {
             fit =
                 before->capture().function ? fitFunction(after, before, {}, job) : fitFunction(before, after, {}, job);
-            table = fitTable(fit);
             sentences = fit.warnings;
             sentences.insert(sentences.begin(), {fitText(fit), trafficText(fit.traffic)});
         }
         summary = paragraphOf(sentences);
-        rows.table = table;
-        rows.table.rows.emplace(rows.table.rows.begin(), table.header.size(), "")->front() = "All arrays";
+        rows.table = table();
+        rows.table.rows.emplace(rows.table.rows.begin(), rows.table.header.size(), "")->front() = "All arrays";
     }
+
+    Table table() const { return comparison ? changesTable(*comparison) : fitTable(fit); }
 
     FigurePtr figure(size_t row, const Job& job) const {
         if (!comparison) return functionFitFigure(fit, row > 0 ? std::optional(row - 1) : std::nullopt);
@@ -34,7 +34,6 @@ struct ComparePanel::Result {
     std::optional<Comparison> comparison;
     FunctionFit fit;
     std::string summary;
-    Table table;
     Rows rows;
 };
 
@@ -89,7 +88,7 @@ void ComparePanel::refresh(Aspects changed) {
 
 void ComparePanel::showResult(std::shared_ptr<const Result> result) {
     result_ = std::move(result);
-    list_->setVisible(result_ && !result_->table.rows.empty());
+    list_->setVisible(result_ && result_->rows.table.rows.size() > 1);
     setRemark(*summary_, result_ ? result_->summary : "");
     if (!result_) return;
     list_->setRows({result_, &result_->rows});
@@ -99,7 +98,7 @@ void ComparePanel::showResult(std::shared_ptr<const Result> result) {
 
 void ComparePanel::showRow(size_t row) {
     present([result = result_, row](const Job& job) {
-        return Exhibit{result->figure(row, job), [result] { return result->table; }};
+        return Exhibit{result->figure(row, job), [result] { return result->table(); }};
     });
 }
 

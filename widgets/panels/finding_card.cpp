@@ -4,6 +4,7 @@
 
 #include "model/core/wording.h"
 #include "widgets/theme/type.h"
+#include "widgets/views/appearance.h"
 #include "widgets/views/figure_view.h"
 
 namespace shardscope {

@@ -5,7 +5,7 @@
 #include <QScrollBar>
 
 #include "model/core/wording.h"
-#include "widgets/figures/explanations.h"
+#include "widgets/figures/findings_figure.h"
 #include "widgets/panels/finding_card.h"
 #include "widgets/panels/thresholds_menu.h"
 #include "widgets/theme/type.h"

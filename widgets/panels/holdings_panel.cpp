@@ -11,9 +11,8 @@ namespace shardscope {
 
 namespace {
 
-std::shared_ptr<const Rows> holdingRows(const Inventory& inventory, DeviceId device) {
+std::shared_ptr<const Rows> holdingRows(const Inventory& inventory, const std::vector<Holding>& holdings) {
     Rows rows{{{"array", "bytes"}}};
-    const std::vector<Holding> holdings = inventory.holdings(device);
     for (const Holding& holding : holdings) {
         const Array& array = inventory.arrays()[holding.array];
         rows.table.rows.push_back({array.path, Bytes{holding.bytes}});
@@ -49,18 +48,17 @@ void HoldingsPanel::refresh(Aspects changed) {
     }
     const bool isChosen = session_.selection().device == device;
     work([this, inventory, device = *device, isChosen](const Job&) {
-        return [=, this, rows = holdingRows(*inventory, device), made = holdingsExhibit(inventory, device)] {
-            const size_t index = inventory->devices().indexOf(device).value();
-            const bool isKnown = inventory->unplacedArrays() < std::ssize(inventory->arrays());
-            title_->setText(shown(isKnown
+        const std::vector<Holding> holdings = inventory->holdings(device);
+        return [this, inventory, device, isChosen, rows = holdingRows(*inventory, holdings),
+                made = holdingsExhibit(inventory, device, holdings)] {
+            title_->setText(shown(inventory->knowsDeviceBytes()
                                       ? fmt::format("Device {}{} holds {}", device, isChosen ? "" : ", the fullest,",
-                                                    bytesText(inventory->deviceBytes()[index]))
+                                                    bytesText(inventory->bytesOn(device)))
                                       : fmt::format("What device {} holds was not recorded", device)));
-            const Device& details = inventory->devices()[index];
+            const Device& details = *inventory->devices().find(device);
             std::vector<std::string> facts = deviceFacts(details);
             facts.insert(facts.begin(), {details.name, details.host});
-            std::erase(facts, "");
-            setRemark(*facts_, fmt::format("{}", fmt::join(facts, " · ")));
+            setRemark(*facts_, factsText(std::move(facts)));
             list_->setRows(rows_ = rows);
             showSelectedArray();
             setExhibit(made);

@@ -3,6 +3,7 @@
 #include <QCheckBox>
 
 #include "widgets/figures/exhibits.h"
+#include "widgets/figures/time_span.h"
 #include "widgets/views/controls.h"
 
 namespace shardscope {

@@ -3,6 +3,7 @@
 #include <QTimer>
 
 #include "widgets/figures/memory_figure.h"
+#include "widgets/figures/time_span.h"
 #include "widgets/views/panel.h"
 
 namespace shardscope {

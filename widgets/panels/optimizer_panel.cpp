@@ -5,7 +5,7 @@
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "widgets/figures/exhibits.h"
-#include "widgets/figures/explanations.h"
+#include "widgets/figures/optimizer_figures.h"
 #include "widgets/views/controls.h"
 
 namespace shardscope {

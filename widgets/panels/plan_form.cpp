@@ -6,7 +6,6 @@
 #include <QKeyEvent>
 
 #include "model/core/error.h"
-#include "model/notation/parse.h"
 #include "model/notation/sizes.h"
 #include "model/notation/text_error.h"
 #include "widgets/theme/type.h"
@@ -115,13 +114,9 @@ Plan PlanForm::plan() const {
     Plan plan{.specs = texts_.specs};
     std::erase_if(plan.specs,
                   [](const auto& entry) { return QString::fromStdString(entry.second).trimmed().isEmpty(); });
-    const std::string mesh = texts_.mesh.toStdString();
-    try {
-        // Left as it is, every array stays on its own mesh, of which a pipeline has several.
-        if (!texts_.mesh.trimmed().isEmpty() && texts_.mesh != recordedMesh_) plan.mesh = axesOf(*parseMesh(mesh));
-    } catch (const TextError& error) {
-        fail("Mesh, {}: {}", placeText(mesh, error.offset), error.what());
-    }
+    // Left as it is, every array stays on its own mesh, of which a pipeline has several.
+    if (!texts_.mesh.trimmed().isEmpty() && texts_.mesh != recordedMesh_)
+        plan.mesh = parsePlannedMesh(texts_.mesh.toStdString(), "Mesh");
     if (!texts_.limit.trimmed().isEmpty())
         plan.memoryLimit = within("Limit", [&] { return parseByteSize(texts_.limit.toStdString()); });
     for (const QString& line : texts_.rules.split('\n')) {

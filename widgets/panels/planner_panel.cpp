@@ -2,7 +2,7 @@
 
 #include "model/core/error.h"
 #include "model/sharding/description.h"
-#include "widgets/figures/explanations.h"
+#include "widgets/figures/findings_figure.h"
 #include "widgets/figures/simple_figures.h"
 #include "widgets/figures/table_figure.h"
 #include "widgets/figures/what_if_figures.h"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "widgets/figures/exhibits.h"
+#include "widgets/views/appearance.h"
 #include "widgets/views/spelling_menu.h"
 
 namespace shardscope {

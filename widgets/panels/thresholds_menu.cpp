@@ -4,10 +4,11 @@
 #include <QFormLayout>
 #include <QWidgetAction>
 
+#include "model/core/wording.h"
+
 namespace shardscope {
 
 QMenu* thresholdsMenu(Session& session, QWidget* parent) {
-    constexpr double mebibyte = 1 << 20;
     auto* sheet = new QWidget;
     auto* form = new QFormLayout(sheet);
     const auto add = [&]<typename T>(const QString& label, T Thresholds::*threshold, double unit, const QString& suffix,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/core/geometry.h"
+#include "model/snapshot/subject.h"
 
 namespace shardscope {
 
@@ -14,8 +14,8 @@ struct Selection {
     std::string array;
     std::optional<DeviceId> device;
     std::optional<double> moment;
-    /// The times that the timeline is zoomed to; nothing for the whole run.
-    std::optional<std::pair<double, double>> times;
+    /// What the timeline is zoomed to.
+    Times times;
 
     bool operator==(const Selection&) const = default;
 };

@@ -1,7 +1,6 @@
 #include "widgets/state/session.h"
 
 #include "model/analysis/attribution.h"
-#include "widgets/figures/explanations.h"
 
 namespace shardscope {
 namespace {
@@ -25,14 +24,6 @@ Activity::Failure Session::complaint() {
     return [this](const std::string& message, bool wasCancelled) {
         if (!wasCancelled) emit failed(message);
     };
-}
-
-std::vector<std::string> Session::warnings() const {
-    if (!isOpen()) return {};
-    std::vector<std::string> all = subject_.snapshot().warnings;
-    std::ranges::copy(subject_.inventory->capture().warnings, std::back_inserter(all));
-    std::ranges::copy(subject_.timeline->warnings(), std::back_inserter(all));
-    return all;
 }
 
 void Session::open(Opener opener) {

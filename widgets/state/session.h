@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/analysis/findings.h"
+#include "model/snapshot/subject.h"
 #include "widgets/canvas/scene.h"
-#include "widgets/figures/subject.h"
 #include "widgets/state/activity.h"
 #include "widgets/state/selection.h"
 
@@ -49,8 +49,6 @@ public:
 
     /// Whether the last opening made that so, which a reload does not.
     bool hasReplacedOther() const { return hasReplacedOther_; }
-    /// Of reading the run, the capture and the samples.
-    std::vector<std::string> warnings() const;
 
     /// On failure, what is open stays as it is.
     void open(Opener opener);

@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QToolTip>
+#include <QWidget>
 
 #include "widgets/theme/type.h"
 
@@ -91,6 +92,10 @@ void applyTheme(const Theme& theme) {
     QApplication::setPalette(paletteOf(theme));
     QToolTip::setPalette(paletteOf(theme));
     qApp->setStyleSheet(sheet);
+}
+
+const Theme& themeOf(const QWidget& widget) {
+    return widget.palette().color(QPalette::Window).lightness() < 128 ? Theme::dark() : Theme::light();
 }
 
 }  // namespace shardscope

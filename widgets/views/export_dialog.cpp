@@ -71,8 +71,8 @@ void ExportDialog::buildForm() {
     });
     form_->addRow("Format", format_);
     form_->addRow("Preset", preset_);
-    addNumber("Width", width_, 120, limits::imageSide, " px");
-    addNumber("Height", height_, 120, limits::imageSide, " px");
+    addNumber("Width", width_, shortestPictureSide, limits::imageSide, " px");
+    addNumber("Height", height_, shortestPictureSide, limits::imageSide, " px");
     addNumber("Resolution", dpi_, 24, 2400, " dpi");
     addNumber("Text size", textSize_, 24, 800, " %");
     textSize_->setSpecialValueText("Automatic");

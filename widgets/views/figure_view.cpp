@@ -6,11 +6,9 @@
 #include <QToolTip>
 #include <cmath>
 
-namespace shardscope {
+#include "widgets/views/appearance.h"
 
-const Theme& themeOf(const QWidget& widget) {
-    return widget.palette().color(QPalette::Window).lightness() < 128 ? Theme::dark() : Theme::light();
-}
+namespace shardscope {
 
 FigureView::FigureView(QWidget* parent) : QWidget(parent) {
     setMouseTracking(true);

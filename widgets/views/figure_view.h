@@ -6,9 +6,6 @@
 
 namespace shardscope {
 
-/// The theme that goes with a widget's palette.
-const Theme& themeOf(const QWidget& widget);
-
 /// Shows a figure, with zoom, pan, tooltips and highlights. The figure is drawn only when it or the view changes.
 class FigureView : public QWidget {
     Q_OBJECT

@@ -234,14 +234,14 @@ TEST(Findings, AReplicaFullOfNanIsFoundFromValuesAlone) {
     MemorySource source;
     source.addValues<float>(copied, [](DeviceId device, int32_t, const auto&) { return device == 5 ? NAN : 1; });
     const InventoryPtr measured = source.addCapture({.arrays = {copied}});
-    const auto stats = statsFromValues(source, *measured);
+    const auto stats = statsFromValues(source, *measured, defaultValueBudget).stats;
     const Findings findings = judge(*measured, {.measuredStats = stats});
     ASSERT_EQ(kindsOf(findings), (Kinds{"replica_mismatch", "nonfinite"}));
     EXPECT_EQ(findings.ranked[0].first().device, 5);
     EXPECT_THAT(findings.ranked[1].message, HasSubstr("4 elements on device 5"));
     EXPECT_TRUE(findings.unjudged.empty());
 
-    EXPECT_TRUE(statsFromValues(source, *measured, 10).empty());
+    EXPECT_TRUE(statsFromValues(source, *measured, 10).stats.empty());
     EXPECT_THAT(judge(*measured).unjudged, ElementsAre(HasSubstr("1 array without stats")));
 }
 

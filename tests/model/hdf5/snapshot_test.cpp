@@ -190,14 +190,14 @@ TEST_F(EditedSnapshot, FollowsALogWhileItsWriterHasItOpen) {
     };
     SourcePtr source = openSource({path}, isolatedReader(programPath()));
     EXPECT_EQ(latest(source), -1);
-    EXPECT_EQ(refreshSource(source), nullptr);
+    EXPECT_EQ(refreshSource(*source), nullptr);
     // The second sample is only half written.
     rewrite(current, {40, 50});
     rewrite(time, {1});
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_EQ(latest(source), 40);
     rewrite(time, {1, 2});
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_EQ(latest(source), 50);
 }
 

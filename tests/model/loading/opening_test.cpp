@@ -83,7 +83,7 @@ TEST_F(Refreshing, ReadsNothingWhileNoFileOfTheRunChanges) {
     const SourcePtr source = open();
     takeCalls();
     touch("train.log");
-    EXPECT_EQ(refreshSource(source), nullptr);
+    EXPECT_EQ(refreshSource(*source), nullptr);
     EXPECT_THAT(takeCalls(), IsEmpty());
 }
 
@@ -95,14 +95,14 @@ TEST_F(Refreshing, ReadsOnlyWhatChangedAndKeepsTheRest) {
     takeCalls();
     write("log.h5", {.events = {{5}}});
     write("second.h5", {}, {{.info = {"second", 2}}});
-    const SourcePtr after = refreshSource(before);
+    const SourcePtr after = refreshSource(*before);
     ASSERT_NE(after, nullptr);
     EXPECT_EQ(loadCapture(*after, "first"), first);
     EXPECT_THAT(takeCalls(), UnorderedElementsAre("log.h5", "second.h5"));
     EXPECT_THAT(captureNames(after), ElementsAre("first", "second"));
     EXPECT_EQ(after->snapshot().events.size(), 1);
     EXPECT_THAT(captureNames(before), ElementsAre("first"));
-    EXPECT_EQ(refreshSource(after), nullptr);
+    EXPECT_EQ(refreshSource(*after), nullptr);
 }
 
 TEST_F(Refreshing, ACaptureTakesInALateProcessAndLosesARemovedOne) {
@@ -110,10 +110,10 @@ TEST_F(Refreshing, ACaptureTakesInALateProcessAndLosesARemovedOne) {
     SourcePtr source = open();
     EXPECT_THAT(loadCapture(*source, "")->deviceBytes(), ElementsAre(16));
     write("b.h5", {}, {{.arrays = {array("w", {4}, onOneDevice(1, {4}))}}});
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_THAT(loadCapture(*source, "")->deviceBytes(), ElementsAre(16, 16));
     std::filesystem::remove(folder / "a.h5");
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_THAT(loadCapture(*source, "")->arrays().at(0).sharding->devices(), ElementsAre(1));
 }
 
@@ -122,11 +122,11 @@ TEST_F(Refreshing, AFileThatStopsReadingKeepsWhatItHadUntilItRecovers) {
     SourcePtr source = openSource({folder / "log.h5"}, reader);
     reader->files.clear();
     touch("log.h5");
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_EQ(source->snapshot().events.size(), 1);
     EXPECT_THAT(source->snapshot().warnings, ElementsAre(HasSubstr("it is damaged")));
     write("log.h5", {.events = {{5}, {6}}});
-    ASSERT_NE(source = refreshSource(source), nullptr);
+    ASSERT_NE(source = refreshSource(*source), nullptr);
     EXPECT_EQ(source->snapshot().events.size(), 2);
     EXPECT_THAT(source->snapshot().warnings, IsEmpty());
 }

@@ -19,7 +19,7 @@ Json memoryJson(const Snapshot& snapshot, const Timeline& timeline) {
         const Device* device = snapshot.devices->find(id);
         Json& entry = devices.emplace_back(Json::object());
         entry["id"] = id;
-        entry["name"] = device && !device->name.empty() ? Json(device->name) : Json();
+        entry["name"] = textOrNull(device ? device->name : "");
         entry["samples"] = memory.totals.samples;
         entry["current"] = knownOrNull(memory.totals.current);
         entry["peak"] = knownOrNull(memory.totals.peak);

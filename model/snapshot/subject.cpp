@@ -1,6 +1,13 @@
-#include "widgets/figures/subject.h"
+#include "model/snapshot/subject.h"
 
 namespace shardscope {
+
+std::vector<std::string> Subject::warnings() const {
+    std::vector<std::string> all = snapshot().warnings;
+    std::ranges::copy(inventory->capture().warnings, std::back_inserter(all));
+    std::ranges::copy(timeline->warnings(), std::back_inserter(all));
+    return all;
+}
 
 TimelinePtr overviewOf(const Source& source, const Job& job) {
     return std::make_shared<const Timeline>(source.timeline(overviewQuery(source.snapshot().logs), job));

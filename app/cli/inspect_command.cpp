@@ -21,9 +21,7 @@ struct InspectOptions {
 Json inspectionJson(const Snapshot& snapshot, const Inventory& inventory, const Listing& listing) {
     Json json = Json::object();
     json["title"] = snapshot.title;
-    json["captures"] = Json::array();
-    for (const CaptureInfo& capture : snapshot.captures) json["captures"].push_back(capture.name);
-    json["capture"] = snapshot.captures.empty() ? Json() : Json(inventory.capture().info.name);
+    addCapturesJson(json, snapshot, inventory);
     Json listed = listingJson(inventory, listing);
     for (auto& [key, value] : listed.get_ref<Json::object_t&>()) json[key] = std::move(value);
     return json;

@@ -8,13 +8,15 @@ namespace shardscope {
 using Times = std::optional<std::pair<double, double>>;
 using TimelinePtr = std::shared_ptr<const Timeline>;
 
-/// What most figures are drawn from: a run, one of its captures, and its whole memory log in outline.
+/// What most answers and figures come from: a run, one of its captures, and its whole memory log in outline.
 struct Subject {
     SourcePtr source;
     InventoryPtr inventory;
     TimelinePtr timeline = std::make_shared<const Timeline>();
 
     const Snapshot& snapshot() const { return source->snapshot(); }
+    /// Of reading all three.
+    std::vector<std::string> warnings() const;
 };
 
 /// A Subject's timeline.

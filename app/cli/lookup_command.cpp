@@ -1,7 +1,6 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
-#include "app/cli/csv_output.h"
 #include "app/cli/inputs.h"
 #include "app/cli/value_listing.h"
 #include "model/core/limits.h"
@@ -109,12 +108,8 @@ void printLookup(const LookupAnswer& answer, bool oneBag) {
                               *answer.load.imbalance));
     }
     printLine();
-    for (const Table& table : {readLoadTable(answer.load, reads),
-                               rowReadsTable(answer.hot, reads, answer.layout ? &*answer.layout : nullptr)}) {
-        if (table.rows.empty()) continue;
-        printTable(table);
-        printLine();
-    }
+    printSection(readLoadTable(answer.load, reads));
+    printSection(rowReadsTable(answer.hot, reads, answer.layout ? &*answer.layout : nullptr));
     printOutput(answer);
 }
 

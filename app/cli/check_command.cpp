@@ -3,16 +3,13 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/csv_output.h"
 #include "app/cli/inputs.h"
 #include "model/analysis/findings.h"
-#include "model/analysis/value_stats.h"
 #include "model/core/error.h"
+#include "model/core/wording.h"
 
 namespace shardscope::cli {
 namespace {
-
-constexpr double mebibyte = 1 << 20;
 
 struct CheckOptions {
     Inputs inputs;
@@ -72,10 +69,7 @@ Json findingsJson(const Findings& findings, const Inventory& inventory) {
 }
 
 void printFindings(const Findings& findings, const Snapshot& snapshot, const Inventory& inventory) {
-    if (!findings.ranked.empty()) {
-        printTable(findingsTable(findings));
-        printLine();
-    }
+    printSection(findingsTable(findings));
     const std::string& capture = inventory.capture().info.name;
     printLine(fmt::format("{} in {}{}.", findings.summary(), snapshot.title,
                           capture.empty() ? "" : fmt::format(", capture '{}'", capture)));
@@ -92,19 +86,15 @@ bool failsOn(std::string_view name, std::optional<Severity> worst) {
 int check(const CheckOptions& options) {
     requireOneFormat(options.json, options.csv);
     const Thresholds thresholds = thresholdsOf(options);
-    const SourcePtr source = options.inputs.open();
-    const Snapshot& snapshot = source->snapshot();
-    const InventoryPtr inventory = options.inputs.load(*source);
-    const Timeline timeline = source->timeline(overviewQuery(snapshot.logs), {});
-    warn(timeline.warnings());
-    const auto measured = statsFromValues(*source, *inventory, options.allValues ? INT64_MAX : defaultValueBudget);
-    const Findings findings = judge(*inventory, {&snapshot, &timeline, measured}, thresholds);
+    const Subject subject = options.inputs.subject();
+    const InventoryPtr& inventory = subject.inventory;
+    const Findings findings = findingsOf(subject, thresholds, {}, options.allValues ? INT64_MAX : defaultValueBudget);
     if (options.json) {
         printJson(findingsJson(findings, *inventory));
     } else if (options.csv) {
         printCsv(occurrencesTable(findings, *inventory));
     } else {
-        printFindings(findings, snapshot, *inventory);
+        printFindings(findings, subject.snapshot(), *inventory);
     }
     return failsOn(options.failOn, findings.worst()) ? 1 : 0;
 }

@@ -2,12 +2,11 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/csv_output.h"
 #include "app/cli/inputs.h"
+#include "app/cli/listing.h"
 #include "model/analysis/optimizer_state.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
-#include "model/sharding/description.h"
 #include "model/snapshot/tables.h"
 
 namespace shardscope::cli {
@@ -19,11 +18,6 @@ struct OptimizerOptions {
     bool csv = false;
 };
 
-Json specJson(const Inventory& inventory, std::optional<size_t> row) {
-    const Sharding* sharding = row ? inventory.arrays()[*row].sharding.get() : nullptr;
-    return sharding ? Json(specText(sharding)) : Json();
-}
-
 Json parameterJson(const ParameterState& parameter, const Inventory& inventory) {
     Json names = Json::array();
     Json state = Json::array();
@@ -32,13 +26,13 @@ Json parameterJson(const ParameterState& parameter, const Inventory& inventory) 
         Json& entry = state.emplace_back(Json::object());
         entry["slot"] = slot.name;
         entry["path"] = inventory.arrays()[slot.array].path;
-        entry["spec"] = specJson(inventory, slot.array);
+        entry["spec"] = specJson(inventory.arrays()[slot.array]);
         entry["stored_bytes"] = knownOrNull(inventory.footprint(slot.array).storedBytes);
         entry["mismatch"] = slot.mismatched;
     }
     Json json = Json::object();
     json["path"] = parameter.path;
-    json["spec"] = specJson(inventory, parameter.array);
+    json["spec"] = parameter.array ? specJson(inventory.arrays()[*parameter.array]) : Json();
     json["slots"] = std::move(names);
     json["state_bytes"] = knownOrNull(parameter.stateBytes);
     json["state"] = std::move(state);
@@ -47,8 +41,8 @@ Json parameterJson(const ParameterState& parameter, const Inventory& inventory) 
 
 Json optimizerJson(const OptimizerState& optimizer, const Inventory& inventory) {
     Json json = Json::object();
-    json["name"] = optimizer.name.empty() ? Json() : Json(optimizer.name);
-    json["class"] = optimizer.className.empty() ? Json() : Json(optimizer.className);
+    json["name"] = textOrNull(optimizer.name);
+    json["class"] = textOrNull(optimizer.className);
     json["param_groups"] = Json::array();
     for (const ParameterGroup& group : optimizer.groups) {
         Json& entry = json["param_groups"].emplace_back(Json::object());
@@ -76,25 +70,18 @@ Json reportJson(const OptimizerReport& report, const Inventory& inventory) {
     return json;
 }
 
-void printSection(const std::string& heading, const Table& table) {
-    if (table.rows.empty()) return;
-    printLine(heading);
-    printTable(table);
-    printLine();
-}
-
 void printReport(const OptimizerReport& report, const Inventory& inventory) {
     for (const OptimizerState& optimizer : report.optimizers) {
         for (size_t n = 0; n < optimizer.groups.size(); ++n) {
             const ParameterGroup& group = optimizer.groups[n];
-            printSection(fmt::format("{}, group {}, {} of state{}{}", optimizer.label(), n,
+            printSection(groupTable(group, inventory),
+                         fmt::format("{}, group {}, {} of state{}{}", optimizer.label(), n,
                                      group.stateBytes < 0 ? "an unknown amount" : bytesText(group.stateBytes),
-                                     group.settings.empty() ? "" : ": ", group.settingsText()),
-                         groupTable(group, inventory));
+                                     group.settings.empty() ? "" : ": ", group.settingsText()));
         }
     }
-    printSection("Parameters without state", arraysTable(inventory, report.stateless));
-    printSection("State of no one parameter", arraysTable(inventory, report.sharedState));
+    printSection(arraysTable(inventory, report.stateless), "Parameters without state");
+    printSection(arraysTable(inventory, report.sharedState), "State of no one parameter");
     printTable(optimizerDevicesTable(report, inventory));
 }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/arrangement/sheets.h"
+#include "model/snapshot/capture.h"
+#include "widgets/canvas/canvas.h"
+
+namespace shardscope {
+
+/// The room for a picture of two of an array's axes, less what their ticks and titles take above it and to its left.
+QRectF roomWithinAxes(const QRectF& framed, const Array& array, const AxisChoice& axes);
+/// Beside `area`, the part of that room which the picture came to fill.
+void drawArrayAxisTitles(Canvas& canvas, const QRectF& room, const QRectF& area, const Array& array,
+                         const AxisChoice& axes);
+
+}  // namespace shardscope
