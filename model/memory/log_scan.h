@@ -27,6 +27,8 @@ struct Extremes {
     int64_t high = -1;
     int64_t peak = -1;
     int64_t reserved = -1;
+
+    bool operator==(const Extremes&) const = default;
 };
 
 /// One device over all the rows scanned. -1 is unknown.

@@ -4,6 +4,7 @@
 #include "tests/support/memory_source.h"
 #include "tests/widgets/drawn.h"
 #include "widgets/figures/exhibits.h"
+#include "widgets/figures/memory_lines.h"
 #include "widgets/figures/squarify.h"
 #include "widgets/figures/time_span.h"
 #include "widgets/figures/values_figure.h"
@@ -192,6 +193,39 @@ TEST(Squarify, CutsABoxInProportion) {
         for (size_t other = 0; other < n; ++other)
             EXPECT_FALSE(parts[n].adjusted(0.01, 0.01, -0.01, -0.01).intersects(parts[other]));
     }
+}
+
+TEST(MemoryFigure, NamesTogetherTheDevicesThatShareALine) {
+    const auto source = std::make_shared<MemorySource>(devices(4));
+    source->addLog({0, 1, 2, 3}, {{10, 20}, {5, 5, 5, 5, 7, 7, 9, 7}});
+    const FigurePtr figure = memoryFigure(subjectOf(source));
+    EXPECT_THAT(Drawn(figure).labels(), ::testing::IsSupersetOf({"devices 0–1, 3", "device 2"}));
+    EXPECT_THAT(Drawn(figure, {900, 600}, {.selected = {{1}}}).labels(),
+                ::testing::IsSupersetOf({"devices 0, 3", "device 1", "device 2"}));
+}
+
+TEST(MemoryFigure, DropsAPeakAtItsResetAndNeverLetsItSink) {
+    const auto source = std::make_shared<MemorySource>(devices(1));
+    source->addLog({0}, {{10, 20, 30}, {1, 1, 1}, {50, 90, 20}});
+    const Subject subject = subjectOf(source);
+    EXPECT_EQ(counterLine(*subject.timeline->find(0), &Extremes::peak, 0),
+              (std::vector<QPointF>{{10, 50}, {20, 90}, {20, 20}, {30, 20}}));
+}
+
+TEST(DevicesFigure, FillsItsRoomAndPartsTheHostsOfVeryManyDevices) {
+    Subject subject = subjectOf(std::make_shared<MemorySource>(devices(16384, 8)));
+    subject.inventory = inventory({array("w", {8}, onMesh(mesh({{"a", 16384}}), {}))}, subject.snapshot().devices);
+    const Drawn drawn(devicesFigure(subject), {1120, 630});
+    const QRectF room = drawn.scene.zoomArea;
+    const QRectF all = drawn.boxOf(0) | drawn.boxOf(16383);
+    EXPECT_GT(all.width() * all.height(), 0.95 * room.width() * room.height());
+    const int y = qRound(drawn.boxOf(0).center().y());
+    int seams = 0;
+    for (int x = qRound(all.left()) + 1; x < all.right() - 1; ++x)
+        seams += drawn.image.pixelColor(x, y) == Qt::white ? 1 : 0;
+    int hostsInRow = 0;
+    while (drawn.boxOf(DeviceId{8} * hostsInRow).top() == drawn.boxOf(0).top()) ++hostsInRow;
+    EXPECT_EQ(seams, hostsInRow - 1);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <QComboBox>
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QThread>
@@ -112,6 +113,27 @@ TEST(Opening, ARunWithoutCapturesClaimsNothingAboutArrays) {
         EXPECT_THAT(user.figureText(title), HasSubstr("No arrays were captured"));
     }
     EXPECT_THAT(user.panel("Holdings").findChild<QLabel*>()->text().toStdString(), HasSubstr("not recorded"));
+    EXPECT_THAT(csvText(user.panel("Devices").exhibit().table()), ::testing::Not(HasSubstr(",0,")));
+    user.show("Layout");
+    for (const QComboBox* list : user.window().findChildren<QComboBox*>()) {
+        EXPECT_FALSE(list->isVisible() && list->count() == 0) << list->accessibleName().toStdString();
+    }
+}
+
+TEST(Opening, ARunWithoutSamplesBorrowsTheTimelinesRoomOnlyWhileItIsOpen) {
+    Driver user;
+    user.open(dataPath("memory_gaps.h5"));
+    const int usual = user.panel("Memory").height();
+    user.open(dataPath("clean.h5"));
+    EXPECT_LT(user.panel("Memory").height(), usual / 2);
+    user.open(dataPath("memory_gaps.h5"));
+    user.window().banner().hide();
+    user.settle();
+    EXPECT_EQ(user.panel("Memory").height(), usual);
+    user.open(dataPath("clean.h5"));
+    user.restart();
+    user.open(dataPath("memory_gaps.h5"));
+    EXPECT_EQ(user.panel("Memory").height(), usual);
 }
 
 TEST(Following, TakesInNewFilesAndKeepsSelectionAndZoom) {

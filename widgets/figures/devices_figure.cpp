@@ -14,6 +14,8 @@ namespace {
 
 /// Below this side a cell's colour alone is easy to miss.
 constexpr double smallCell = 14;
+/// Below this, only groups are parted from each other.
+constexpr double smallestPartedCell = 7;
 
 DeviceGroups groupsFor(const Inventory& inventory, Arrangement arrangement) {
     if (arrangement.by == Arrangement::By::Coordinates) return groupByCoordinates(inventory.devices());
@@ -44,7 +46,7 @@ public:
             canvas.text(caption, groups_.groups[group].label,
                         {Type::Small, canvas.theme().mutedInk, Qt::AlignLeft, Qt::ElideMiddle});
         }
-        if (standsOut_ && flow->cellSize().width() < smallCell) {
+        if (standsOut_ && flow->cellSide() < smallCell) {
             const QPointF centre = boxOf(*flow, *figures_.fullest).center();
             if (room.contains(centre)) canvas.ring(centre, smallCell * 0.8, canvas.theme().danger);
         }
@@ -143,14 +145,18 @@ private:
     }
 
     void drawCells(Canvas& canvas, const GroupFlow& flow) const {
-        const double side = flow.cellSize().width();
-        // Gaps of less than a pixel between groups would come out as a pattern, so tiny cells close them.
-        const double inset = side > 60 ? 2 : side > 16 ? 1 : side > 4 ? 0.5 : -0.2 * side;
+        const double side = flow.cellSide();
+        // Gaps are whole pixels or none, since any other would come out as a pattern.
+        const double pixel = 1 / canvas.rasterScale();
+        const double inset = std::max(1.0, std::round((side > 60 ? 4 : side > 16 ? 2 : 1) / pixel)) * pixel / 2;
+        const double seam = side > 2.5 * pixel ? pixel : 0;
         std::vector<Patch> patches;
         std::vector<size_t> inView;
         patches.reserve(cells_.size());
         for (const size_t index : paintOrder_) {
-            const QRectF box = boxOf(flow, index).adjusted(inset, inset, -inset, -inset);
+            const QRectF box = side > smallestPartedCell
+                                   ? boxOf(flow, index).adjusted(inset, inset, -inset, -inset)
+                                   : flow.filledCellBox(cells_[index].group, cells_[index].place, seam);
             if (!box.intersects(flow.area())) continue;
             patches.push_back({box, canvas.theme().fill(cells_[index].tint)});
             if (side >= smallCell) inView.push_back(index);
@@ -176,7 +182,7 @@ private:
 
     /// The ring round a tiny cell that stands out is as good as the cell.
     std::optional<size_t> deviceAt(const GroupFlow& flow, QPointF point) const {
-        if (standsOut_ && flow.cellSize().width() < smallCell / 2 &&
+        if (standsOut_ && flow.cellSide() < smallCell / 2 &&
             QLineF(boxOf(flow, *figures_.fullest).center(), point).length() < smallCell / 2) {
             return figures_.fullest;
         }

@@ -5,18 +5,21 @@
 
 namespace shardscope {
 
-/// Groups of square cells set like words on a page, at the largest size that fits. Zoomed as the canvas's viewport
+/// Groups of cells set like words on a page, at the largest size that fits. Zoomed as the canvas's viewport
 /// says.
 class GroupFlow {
 public:
     GroupFlow(Canvas& canvas, const QRectF& room, const std::vector<DeviceGroup>& groups);
 
     const QRectF& area() const { return area_; }
-    QSizeF cellSize() const { return cell_; }
+    /// The shorter one.
+    double cellSide() const { return std::min(cell_.width(), cell_.height()); }
     QRectF groupBox(size_t group) const;
     /// Above the group; too low for text where cells are small.
     QRectF captionBox(size_t group) const;
     QRectF cellBox(size_t group, size_t cell) const;
+    /// For cells too small to part singly: with the room between groups shared out, all but a `seam`.
+    QRectF filledCellBox(size_t group, size_t cell, double seam) const;
     /// The group and the cell, which may be past the group's last.
     std::optional<std::pair<size_t, size_t>> cellAt(QPointF point) const;
 
@@ -33,6 +36,7 @@ private:
     std::vector<Block> blocks_;
     QRectF area_;
     QSizeF cell_;
+    QSizeF gap_;  ///< Between groups.
     double caption_ = 0;
 };
 

@@ -60,7 +60,7 @@ private:
     const DeviceTable& devices() const { return *subject_.snapshot().devices; }
 
     static MemoryResolution resolve(const TimelinePtr& timeline, const Job& job) {
-        if (timeline->devices().size() <= mostLines) return {timeline};
+        if (timeline->devices().size() <= mostLines) return {timeline, std::nullopt, coincidingDevices(*timeline)};
         return {timeline, MemoryHeat(memoryGrid(*timeline, job))};
     }
 
@@ -98,6 +98,22 @@ private:
         return {counters.begin(), counters.end()};
     }
 
+    std::vector<DeviceId> emphasised(const Canvas& canvas) const {
+        std::vector<DeviceId> selected = countersOf(canvas.look().selected);
+        selected.resize(std::min(selected.size(), mostEmphasisedLines));
+        return selected;
+    }
+
+    /// The lines of the devices that are not emphasised.
+    std::vector<std::vector<DeviceId>> plainLines(const Canvas& canvas) const {
+        const std::vector<DeviceId> selected = emphasised(canvas);
+        std::vector<std::vector<DeviceId>> lines = resolutionFor(canvas.look().viewport).lines;
+        for (std::vector<DeviceId>& ids : lines)
+            std::erase_if(ids, [&](DeviceId id) { return std::ranges::binary_search(selected, id); });
+        std::erase(lines, std::vector<DeviceId>());
+        return lines;
+    }
+
     Frame frameFor(const Canvas& canvas) const {
         const Theme& theme = canvas.theme();
         Frame frame{"Memory of " + countText(std::ssize(subject_.timeline->devices()), "device")};
@@ -110,21 +126,22 @@ private:
             frame.facts.push_back(
                 fmt::format("{} {}", limits_.size() == 1 ? "limit" : "lowest limit", bytesText(*limits_.begin())));
         }
-        std::vector<DeviceId> named = countersOf(canvas.look().selected);
+        std::vector<std::vector<DeviceId>> named = plainLines(canvas);
+        for (const DeviceId id : emphasised(canvas)) named.push_back({id});
+        std::ranges::sort(named);
         if (overview_.heat) {
             frame.ramp = resolutionFor(canvas.look().viewport).heat.value().ramp();
             frame.swatches = {{"median", theme.ink, Swatch::Kind::Line},
                               {"lowest to highest", translucent(theme.mutedInk, 0.35)}};
-        } else {
-            named.clear();
-            for (const auto& entry : subject_.timeline->devices()) named.push_back(entry.first);
         }
         if (!named.empty() && hasPeak_) frame.swatches.push_back({"peak", theme.mutedInk, Swatch::Kind::Dashes});
         if (!named.empty() && hasReserved_) frame.swatches.push_back({"reserved", theme.mutedInk, Swatch::Kind::Dots});
         std::vector<Swatch> lines;
-        for (const DeviceId id : std::span(named).first(std::min(named.size(), mostLines))) {
-            lines.push_back({lines.empty() ? fmt::format("device {}", id) : std::to_string(id), colorOf(theme, id),
-                             Swatch::Kind::Line});
+        lines.reserve(named.size());
+        for (const std::vector<DeviceId>& ids : named) {
+            const std::string name =
+                lines.empty() || ids.size() > 1 || named.size() <= 4 ? devicesText(ids, mostLines) : idsText(ids);
+            lines.push_back({name, colorOf(theme, ids.front()), Swatch::Kind::Line});
         }
         frame.swatches.insert(frame.swatches.begin(), lines.begin(), lines.end());
         std::ranges::move(timeMarkKey(theme, subject_.snapshot()), std::back_inserter(frame.swatches));
@@ -192,8 +209,7 @@ private:
 
     std::vector<Series> seriesOf(const Canvas& canvas, const MemoryStage& stage) const {
         const Theme& theme = canvas.theme();
-        std::vector<DeviceId> selected = countersOf(canvas.look().selected);
-        selected.resize(std::min(selected.size(), mostEmphasisedLines));
+        const std::vector<DeviceId> selected = emphasised(canvas);
         std::vector<Series> series;
         if (const auto& heat = stage.data->heat) {
             const auto band = [&](const std::vector<float>& values) {
@@ -204,8 +220,8 @@ private:
                       {.points = band(heat->grid().maximum), .color = theme.mutedInk, .fillsToPrevious = true},
                       {band(heat->grid().median), theme.ink}};
         } else {
-            for (const auto& [id, device] : stage.data->timeline->devices()) {
-                if (std::ranges::binary_search(selected, id)) continue;
+            for (const std::vector<DeviceId>& ids : plainLines(canvas)) {
+                const DeviceId id = ids.front();
                 addDevice(series, stage, id, translucent(colorOf(theme, id), selected.empty() ? 1 : 0.35), 1.4,
                           selected.empty());
             }

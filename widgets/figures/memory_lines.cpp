@@ -34,8 +34,30 @@ std::vector<QPointF> inUseLine(const Timeline::Device& device, double origin) {
 
 std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extremes::*figure, double origin) {
     return lineOf(device, [&](std::vector<QPointF>& points, const Bucket& bucket, const Extremes& memory) {
-        points.emplace_back(bucket.latest - origin, plotted(memory.*figure));
+        const double bytes = plotted(memory.*figure);
+        // A peak never sinks: it is reset, which the recorder does just after a sample.
+        if (figure == &Extremes::peak && !points.empty() && bytes < points.back().y())
+            points.emplace_back(points.back().x(), bytes);
+        points.emplace_back(bucket.latest - origin, bytes);
     });
+}
+
+std::vector<std::vector<DeviceId>> coincidingDevices(const Timeline& timeline) {
+    const auto coincide = [](const Trace& a, const Trace& b) {
+        if (a.scan != b.scan) return false;
+        for (size_t n = 0; n < a.size(); ++n) {
+            if (a.at(n) != b.at(n)) return false;
+        }
+        return true;
+    };
+    std::vector<std::vector<DeviceId>> sets;
+    for (const auto& entry : timeline.devices()) {
+        const auto set = std::ranges::find_if(sets, [&](const std::vector<DeviceId>& ids) {
+            return std::ranges::equal(timeline.find(ids.front())->traces, entry.second.traces, coincide);
+        });
+        (set == sets.end() ? sets.emplace_back() : *set).push_back(entry.first);
+    }
+    return sets;
 }
 
 std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& band, double origin) {

@@ -11,6 +11,8 @@ namespace shardscope {
 std::vector<QPointF> inUseLine(const Timeline::Device& device, double origin);
 /// `figure` is the peak or the reserved bytes.
 std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extremes::*figure, double origin);
+/// The devices whose lines would lie exactly on each other, in order of their first.
+std::vector<std::vector<DeviceId>> coincidingDevices(const Timeline& timeline);
 /// One of the grid's bands, level across each column.
 std::vector<QPointF> bandLine(const MemoryGrid& grid, const std::vector<float>& band, double origin);
 

@@ -9,6 +9,7 @@ namespace shardscope {
 struct MemoryResolution {
     TimelinePtr timeline;
     std::optional<MemoryHeat> heat;
+    std::vector<std::vector<DeviceId>> lines;  ///< Without a heat map: the devices that share each line.
 };
 
 /// Where one drawing of a memory figure put things.

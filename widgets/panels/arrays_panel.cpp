@@ -25,6 +25,7 @@ ArraysPanel::ArraysPanel(Session& session) : Panel(session, "Arrays", Aspect::In
     for (int place = 1; const Column column : {Column::PerDevice, Column::Copies, Column::Spec}) {
         tree_->header()->moveSection(tree_->header()->visualIndex(static_cast<int>(column)), place++);
     }
+    tree_->viewport()->installEventFilter(this);
     addList(tree_, false);
 
     menu_->addSeparator();
@@ -72,16 +73,22 @@ void ArraysPanel::showOutline(OutlinePtr outline) {
 }
 
 void ArraysPanel::fitColumns() {
-    int leading = 0;
-    for (int column = 1; column < model_.columnCount(); ++column) {
+    constexpr int leastForPaths = 150;
+    // The paths take what is left by as many whole columns as fit. The rest are a scroll away.
+    int spare = tree_->viewport()->width() - leastForPaths;
+    bool fits = true;
+    for (int place = 1; place < model_.columnCount(); ++place) {
+        const int column = tree_->header()->logicalIndex(place);
         tree_->setColumnWidth(column, snugWidth(*tree_, column, 150));
-        if (tree_->header()->visualIndex(column) <= 3 || width() > 620) leading += tree_->columnWidth(column);
+        fits = fits && tree_->columnWidth(column) <= spare;
+        if (fits) spare -= tree_->columnWidth(column);
     }
-    tree_->setColumnWidth(0, std::max(150, width() - 16 - leading));
+    tree_->setColumnWidth(0, leastForPaths + std::max(spare, 0));
 }
 
-void ArraysPanel::resizeEvent(QResizeEvent* /*event*/) {
-    fitColumns();
+bool ArraysPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() == QEvent::Resize) fitColumns();
+    return false;
 }
 
 void ArraysPanel::revealSelected() {

@@ -15,7 +15,7 @@ public:
 
 protected:
     void refresh(Aspects changed) override;
-    void resizeEvent(QResizeEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void showOutline(OutlinePtr outline);

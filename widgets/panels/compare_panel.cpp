@@ -38,7 +38,7 @@ struct ComparePanel::Result {
 };
 
 ComparePanel::ComparePanel(Session& session) : Panel(session, "Compare", Aspect::Inventory | Aspect::Other) {
-    addControl(new QLabel("With"));
+    addControl(with_);
     addChoice(baseline_);
     auto* others = new QMenu(this);
     others->addAction("Files…", this, &ComparePanel::otherFilesWanted);
@@ -76,6 +76,8 @@ std::vector<ComparePanel::Baseline> ComparePanel::offerBaselines() {
 void ComparePanel::refresh(Aspects changed) {
     if (changed & Aspect::Other) baseline_->forgetChoice();
     const std::vector<Baseline> baselines = offerBaselines();
+    with_->setHidden(baselines.empty());
+    baseline_->setHidden(baselines.empty());
     showResult(nullptr);
     if (baselines.empty())
         return say("Nothing to compare with", "Drop a second snapshot here, or capture at several steps.");

@@ -32,6 +32,7 @@ private:
     void showResult(std::shared_ptr<const Result> result);
     void showRow(size_t row);
 
+    QLabel* with_ = new QLabel("With");
     Choice* baseline_ = new Choice("What to compare with");
     QLabel* summary_ = plainLabel();
     RowsView* list_ = new RowsView("Changes");

@@ -27,7 +27,7 @@ ExplainPanel::ExplainPanel(Session& session)
 void ExplainPanel::refresh(Aspects changed) {
     if (changed & (Aspect::Run | Aspect::Device)) branch_.clear();
     const auto question = static_cast<Question>(question_->currentIndex());
-    since_->setVisible(question == Question::Growth);
+    if (question != Question::Growth) since_->hide();
     up_->setVisible(question == Question::Contents && !branch_.empty());
     if (lacksArrays()) return;
     const auto device = session_.deviceInHand();
@@ -50,6 +50,7 @@ void ExplainPanel::presentGrowth(DeviceId device) {
         titles << "since " + shown(capture.name);
     }
     since_->setOptions(titles);
+    since_->setVisible(!earlier.empty());
     if (earlier.empty())
         return say("No earlier capture", "Choose a later capture, or call recorder.capture(state) at several steps.");
     present([subject, device, name = earlier.at(since_->currentIndex())](const Job& job) {

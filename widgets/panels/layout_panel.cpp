@@ -16,7 +16,8 @@ LayoutPanel::LayoutPanel(Session& session) : Panel(session, "Layout", Aspect::In
 
 void LayoutPanel::refresh(Aspects changed) {
     const auto row = arrayOrExcuse();
-    if (!row) return;
+    coloring_->setVisible(row.has_value());
+    if (!row) return axes_->hide();
     const InventoryPtr& inventory = session_.subject().inventory;
     const auto colorings = coloringsOf(*inventory, *row);
     coloring_->setOptions(namesOf(colorings));

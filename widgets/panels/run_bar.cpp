@@ -18,8 +18,7 @@ RunBar::RunBar(Session& session) : QToolBar("Run"), session_(session), jump_(new
     forward_->setIconText("→");
     forward_->setToolTip("Forward again (Alt+Right)");
     for (QAction* action : {back_, forward_}) widgetForAction(action)->setAccessibleName(action->toolTip());
-    addWidget(kind_);
-    addWidget(capture_);
+    capturePlaces_ = {addWidget(kind_), addWidget(capture_)};
     capture_->setMinimumWidth(130);
     bindings_->setMaximumWidth(150);
     bindings_->setToolTip("The sizes of the symbols in these shapes. Enter applies them.");
@@ -58,13 +57,16 @@ void RunBar::showCaptures() {
     }
     capture_->forgetChoice();
     capture_->setOptions(names, current);
+    for (QAction* place : capturePlaces_) place->setVisible(!names.isEmpty());
 }
 
 void RunBar::showFunction() {
     const Inventory& inventory = *session_.subject().inventory;
     const Capture& capture = inventory.capture();
     kind_->setText(capture.function ? "Method" : "Capture");
-    std::vector<std::string> facts{countText(std::ssize(inventory.arrays()), "array")};
+    std::vector<std::string> facts{session_.subject().snapshot().captures.empty()
+                                       ? "no captures"
+                                       : countText(std::ssize(inventory.arrays()), "array")};
     if (const auto& function = capture.function) {
         facts.push_back(function->deviceCount < 0 ? "device count unknown"
                                                   : "exported for " + countText(function->deviceCount, "device"));

@@ -36,6 +36,7 @@ private:
     Choice* capture_ = new Choice("Capture");
     QLabel* function_ = plainLabel();
     QLineEdit* bindings_ = textField("Sizes of the symbols", "b=4");
+    QList<QAction*> capturePlaces_;
     QAction* bindingsPlace_;
     JumpBox* jump_;
 };

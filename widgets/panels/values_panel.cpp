@@ -30,7 +30,11 @@ void ValuesPanel::refresh(Aspects changed) {
     const auto kind = static_cast<ValueChoice::Kind>(whose_->currentIndex());
     if (changed == Aspect::Device && kind != ValueChoice::Kind::OneDevice) return;
     const auto row = arrayOrExcuse();
-    if (!row) return;
+    whose_->setVisible(row.has_value());
+    if (!row) {
+        axes_->hide();
+        return sliceRow_->hide();
+    }
     const Array& array = session_.subject().inventory->arrays()[*row];
     if (changed & Aspect::Array) view().setViewport({0, 0, 1, 1});
     axes_->setArray(array);

@@ -68,6 +68,11 @@ Workspace::Workspace(Session& session) {
     }
 
     connect(&session, &Session::sentTo, this, &Workspace::go);
+    connect(&session, &Session::changed, this, [this, &session](Aspects aspects) {
+        if (!(aspects & Aspect::Timeline) || !session.isOpen()) return;
+        lacksSamples_ = session.subject().snapshot().logs.empty();
+        QMetaObject::invokeMethod(this, &Workspace::sizeDocks, Qt::QueuedConnection);
+    });
 }
 
 void Workspace::addDock(Panel* panel) {
@@ -98,14 +103,33 @@ void Workspace::resetDocks() {
 }
 
 void Workspace::sizeDocks() {
-    if (!isVisible() || isScratchOnly_ || !std::exchange(lacksSizes_, false)) return;
+    if (!isVisible() || isScratchOnly_) return;
     layout()->activate();
+    if (std::exchange(lacksSizes_, false)) giveUsualSizes();
+    foldMemoryDock(lacksSamples_);
+}
+
+void Workspace::giveUsualSizes() {
+    unfoldedHeight_ = 0;
     const auto across = [this](int percent) { return width() * percent / 100; };
     const auto down = [this](int percent) { return height() * percent / 100; };
     resizeDocks({dock("Arrays"), dock("Devices")}, {across(30), across(25)}, Qt::Horizontal);
     resizeDocks({dock("Memory")}, {down(33)}, Qt::Vertical);
     resizeDocks({dock("Arrays"), dock("Findings")}, {down(54), down(46)}, Qt::Vertical);
     resizeDocks({dock("Devices"), dock("Holdings")}, {down(37), down(30)}, Qt::Vertical);
+    layout()->activate();
+}
+
+void Workspace::foldMemoryDock(bool folds) {
+    QDockWidget* memory = dock("Memory");
+    const auto isBelow = [this](QDockWidget* one) {
+        return !one->isHidden() && !one->isFloating() && dockWidgetArea(one) == Qt::BottomDockWidgetArea;
+    };
+    const bool isAloneBelow = isBelow(memory) && std::ranges::count_if(findChildren<QDockWidget*>(), isBelow) == 1;
+    if (folds == (unfoldedHeight_ > 0) || (folds && !isAloneBelow)) return;
+    const int height = folds ? memory->minimumSizeHint().height() : unfoldedHeight_;
+    unfoldedHeight_ = folds ? memory->height() : 0;
+    resizeDocks({memory}, {height}, Qt::Vertical);
 }
 
 void Workspace::showEvent(QShowEvent* /*event*/) {
@@ -114,6 +138,7 @@ void Workspace::showEvent(QShowEvent* /*event*/) {
 
 QByteArray Workspace::dockState() {
     setScratchOnly(false);
+    foldMemoryDock(false);
     return lacksSizes_ ? QByteArray() : saveState();
 }
 

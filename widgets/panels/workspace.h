@@ -36,12 +36,17 @@ private:
     void addDock(Panel* panel);
     QDockWidget* dock(const QString& name) const;
     void sizeDocks();
+    void giveUsualSizes();
+    /// A run without samples leaves the timeline only the room for saying so.
+    void foldMemoryDock(bool folds);
     void go(Destination destination);
 
     std::vector<Panel*> panels_;
     QTabWidget* tabs_ = new QTabWidget;
     bool isScratchOnly_ = false;
     bool lacksSizes_ = true;
+    bool lacksSamples_ = false;
+    int unfoldedHeight_ = 0;  ///< 0 unless the timeline is folded.
     std::vector<QDockWidget*> hiddenDocks_;
 };
 

@@ -78,11 +78,17 @@ void ExportDialog::buildForm() {
     textSize_->setSpecialValueText("Automatic");
     form_->addRow("Palette", palette_);
     keepsLook_->setChecked(true);
+    keepsLook_->setEnabled(look_.viewport != Look().viewport || look_.selected != Focus());
     for (Choice* choice : {format_, palette_}) connect(choice, &QComboBox::currentIndexChanged, this, previewSoon);
     for (QCheckBox* box : {transparent_, keepsLook_}) {
         form_->addRow(box);
         connect(box, &QCheckBox::toggled, this, previewSoon);
     }
+}
+
+void ExportDialog::addField(const QString& label, QWidget* field) {
+    form_->insertRow(0, label, field);
+    field->setFocus();
 }
 
 PictureOptions ExportDialog::options() const {

@@ -25,8 +25,8 @@ public:
     void setFormat(PictureFormat format) { format_->setCurrentIndex(static_cast<int>(format)); }
     Look look() const { return keepsLook_->isChecked() ? look_ : Look(); }
 
-    /// A field of the caller's own, above the others.
-    void addField(const QString& label, QWidget* field) { form_->insertRow(0, label, field); }
+    /// A field of the caller's own, above the others. It gets the focus.
+    void addField(const QString& label, QWidget* field);
 
 private:
     void buildForm();

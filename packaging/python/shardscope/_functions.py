@@ -8,7 +8,8 @@ from typing import Any
 
 import h5py
 
-from ._hdf5 import read_text, temporary_name
+from ._files import temporary_name
+from ._hdf5 import read_text
 
 _SUFFIX = ".jax_exported"
 
@@ -49,7 +50,8 @@ def load_functions(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, bytes]:
     if path.is_dir() or path.name.endswith(_SUFFIX):
-        files = path.glob(f"*{_SUFFIX}") if path.is_dir() else [path]
+        # macOS leaves a `._` file beside each that it copies.
+        files = [each for each in path.glob(f"*{_SUFFIX}") if each.name[:2] != "._"] if path.is_dir() else [path]
         return {file.name.removesuffix(_SUFFIX): file.read_bytes() for file in files}
     with h5py.File(path, "r", swmr=True, locking=False) as file:
         return {

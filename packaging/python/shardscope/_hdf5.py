@@ -2,11 +2,7 @@
 
 import json
 import math
-import os
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import h5py
@@ -120,18 +116,3 @@ def read_text(node: h5py.HLObject, name: str) -> str:
     """An attribute as text, whichever way the format allows it to be stored; empty if absent."""
     value = np.ravel(node.attrs.get(name, ""))[0]
     return value.decode() if isinstance(value, bytes) else str(value)
-
-
-def temporary_name(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}.tmp")
-
-
-@contextmanager
-def renamed_when_done(path: Path) -> Iterator[Path]:
-    """Gives a temporary name to write to, so that nobody ever sees half of `path`."""
-    temporary = temporary_name(path)
-    try:
-        yield temporary
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _hdf5
+from ._files import renamed_when_done
 from ._model import Device, Event, Origin, Sample
 
 _LABEL_BYTES = 120
@@ -58,7 +59,7 @@ class Log:
             with h5py.File(image, "w", libver=_hdf5.LIBVER) as file:
                 _hdf5.write_header(file, origin, devices)
                 names = _create_events(file) + (_create_memory(file, sample, self._counters) if sample else [])
-            with _hdf5.renamed_when_done(path) as temporary:
+            with renamed_when_done(path) as temporary:
                 temporary.write_bytes(image.getvalue())
                 self._tail = on_failure.enter_context(temporary.open("ab", buffering=0))
                 self._file = h5py.File(temporary, "r+", libver=_hdf5.LIBVER, locking=False)

@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 
 from . import _hdf5
+from ._files import renamed_when_done
 from ._hdf5 import integers, set_attributes, texts, to_json, write_dataset, write_table
 from ._model import UNKNOWN, Array, BoxLayout, Capture, Device, Layout, Lookup, Mesh, MeshLayout, Optimizer, Origin
 
@@ -19,7 +20,7 @@ def write_snapshot(path: Path, origin: Origin, devices: Sequence[Device], captur
     with h5py.File(image, "w", libver=_hdf5.LIBVER) as file:
         _hdf5.write_header(file, origin, devices)
         _write_capture(file, capture)
-    with _hdf5.renamed_when_done(path) as temporary, temporary.open("wb") as stream:
+    with renamed_when_done(path) as temporary, temporary.open("wb") as stream:
         stream.write(image.getbuffer())
         stream.flush()
         os.fsync(stream.fileno())

@@ -326,5 +326,18 @@ TEST(Findings, WarmUpsStepsSawteethAndNoiseAreNoGrowth) {
     }
 }
 
+TEST(Findings, SayWhyValuesCouldNotBeRead) {
+    struct DamagedSource : MemorySource {
+        std::vector<Buffer> buffers(const Array& /*array*/, const Job& /*job*/) const override {
+            fail("a.h5: it is damaged");
+        }
+    };
+    Array weight = array("w", {4}, onOneDevice(0, {4}));
+    weight.values.emplace_back();
+    const Findings findings = findingsOf({std::make_shared<DamagedSource>(), inventory({weight})});
+    EXPECT_THAT(findings.unjudged,
+                ::testing::Contains("The values of 1 array could not be read: a.h5: it is damaged."));
+}
+
 }  // namespace
 }  // namespace shardscope::test

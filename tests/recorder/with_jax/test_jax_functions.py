@@ -37,6 +37,7 @@ def assert_same_results(loaded):
 
 def test_a_loaded_function_gives_the_same_result(folder, functions):
     shardscope.save_functions(folder, functions)
+    (folder / "._apply.jax_exported").write_bytes(b"\0\5\26\7")  # as macOS leaves it
     assert_same_results(shardscope.load_functions(folder))
     assert list(shardscope.load_functions(folder / "apply.jax_exported")) == ["apply"]
 
