@@ -56,6 +56,10 @@ def viewer(*arguments):
     return json.loads(run(BINARY, *arguments, "--json", status=(0, 1)).stdout)
 
 
+def captures(path):
+    return viewer("inspect", path)["captures"]
+
+
 def listed(path, *flags):
     """The viewer's arrays by path, with their shards."""
     return {array["path"]: array for array in viewer("inspect", path, "--shards", *flags)["arrays"]}
@@ -164,7 +168,7 @@ def assert_survives_kills(job, folder, kills):
         suffix = f" (restart {launch})" if launch else ""
         captured += [f"step {line}{suffix}" for line in lines if line != "sample"]
 
-        assert set(captured) <= set(viewer("inspect", folder)["captures"])
+        assert set(captured) <= set(captures(folder))
         assert memory(folder)[0]["samples"] >= sampled
         assert all(file.read_bytes() == content for file, content in before.items())
     assert captured

@@ -9,7 +9,7 @@ import pytest
 from counters import Counters
 
 import shardscope
-from support import assert_survives_kills, events, memory, python, viewer
+from support import assert_survives_kills, captures, events, memory, python
 
 STATE = {"w": np.ones(3)}
 PREAMBLE = """
@@ -61,13 +61,13 @@ with shardscope.Recorder(sys.argv[1], None) as recorder:
     for step in range(1500):
         recorder.step(step)
         recorder.sample()
-    assert recorder.capture({"w": np.random.rand(50_000)}, values=True) is None
+    assert recorder.capture({"w": np.random.default_rng(0).random(50_000)}, values=True) is None
     resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     recorder.capture({"w": np.ones(3)}, 2000)
     counters.use(77)
 """
     assert_goes_on(job, folder, room)
-    assert viewer("inspect", folder)["captures"] == ["step 2000"]
+    assert captures(folder) == ["step 2000"]
     assert (memory(folder)[0]["samples"] > 100) == (room >= 200_000)
 
 

@@ -8,7 +8,7 @@ import pytest
 from counters import Counters
 
 import shardscope
-from support import events, listed, logs, memory, rows, samples, table, viewer, wait_until
+from support import captures, events, listed, logs, memory, rows, samples, table, viewer, wait_until
 
 STATE = {"params": {"w": np.arange(12, dtype=np.float32).reshape(4, 3)}}
 
@@ -26,7 +26,7 @@ def test_captures_are_named_after_their_steps(folder):
         recorder.capture(STATE)
         recorder.capture(STATE)
         recorder.capture(STATE, name="eval")
-    assert viewer("inspect", folder)["captures"] == ["capture 0", "step 2", "step 10", "step 10 (2)", "eval"]
+    assert captures(folder) == ["capture 0", "step 2", "step 10", "step 10 (2)", "eval"]
 
 
 def test_samples_events_and_a_peak_reset(folder, counters):
@@ -68,7 +68,7 @@ def test_a_restart_overwrites_nothing_even_after_a_move(tmp_path, counters):
     with shardscope.Recorder(folder, None) as recorder:
         recorder.capture(STATE, 5)
     assert all(file.read_bytes() == content for file, content in before.items())
-    assert viewer("inspect", folder)["captures"] == ["step 5", "step 5 (restart 1)"]
+    assert captures(folder) == ["step 5", "step 5 (restart 1)"]
     assert memory(folder)[0]["samples"] == 4
 
 
@@ -104,7 +104,7 @@ def test_a_lookup_joins_the_capture_that_has_its_table(folder):
     with shardscope.Recorder(folder, None) as recorder:
         recorder.capture(STATE, 0, values=True)
         recorder.lookup([3, 0, 1], weight, [0, 2, 2], mode="sum", per_sample_weights=[1, 2, 0.5], name="bags")
-    assert viewer("inspect", folder)["captures"] == ["step 0"]
+    assert captures(folder) == ["step 0"]
     assert list(listed(folder)) == ["params/w"]
     expected = [weight[3] + 2 * weight[0], np.zeros(3), weight[1] / 2]
     np.testing.assert_array_equal(viewer("lookup", folder, "--name", "bags")["output"], expected)
@@ -115,7 +115,7 @@ def test_a_lookup_of_another_table_is_a_capture_of_its_own(folder):
     with shardscope.Recorder(folder, None) as recorder:
         recorder.capture(STATE)
         recorder.lookup([[0, 3], [1, 2]], weight, mode="max", padding_idx=-1, values=True)
-    assert viewer("inspect", folder)["captures"] == ["capture 0", "lookup 0"]
+    assert captures(folder) == ["capture 0", "lookup 0"]
     assert viewer("lookup", folder, "--name", "lookup 0")["output"] == [[0, 1], [4, 5]]
 
 
@@ -149,7 +149,7 @@ def test_running_out_of_memory_is_logged_captured_and_raised(folder, counters):
         recorder.step(4)
         train(STATE)
     assert (events(folder)[-1]["kind"], events(folder)[-1]["step"]) == ("oom", 4)
-    assert viewer("inspect", folder)["captures"] == ["step 3", "out of memory"]
+    assert captures(folder) == ["step 3", "out of memory"]
     assert {name: array["shape"] for name, array in listed(folder).items()} == {
         "params/w": [4, 3],
         "activations": [5, 7],

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import shardscope
-from support import ROOT, assert_stats, assert_values, listed, optimizer_groups, python, rows, viewer
+from support import ROOT, assert_stats, assert_values, captures, listed, optimizer_groups, python, rows, viewer
 
 ONES = np.ones(3, np.float32)
 
@@ -130,7 +130,7 @@ def test_state_that_mirrors_the_parameters_is_linked_to_them(path):
 def test_saves_into_one_folder_open_together(tmp_path):
     shardscope.save(tmp_path / "after.h5", {"x": ONES}, step=2)
     shardscope.save(tmp_path / "before.h5", {"x": ONES}, step=1, name="warm")
-    assert viewer("inspect", tmp_path)["captures"] == ["warm", "after, step 2"]
+    assert captures(tmp_path) == ["warm", "after, step 2"]
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(path):

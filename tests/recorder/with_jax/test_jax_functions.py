@@ -8,7 +8,7 @@ from jax import export
 from jax_support import counting, on_mesh
 
 import shardscope
-from support import BINARY, listed, run, viewer
+from support import BINARY, captures, listed, run
 
 PARAMS = {"kernel": on_mesh(counting(4, 8), None, "model")}
 INPUTS = on_mesh(counting(6, 4), "data")
@@ -44,7 +44,7 @@ def test_a_loaded_function_gives_the_same_result(folder, functions):
 
 def test_the_viewer_opens_packs_and_unpacks_them(tmp_path, folder, path, functions):
     shardscope.save_functions(folder, functions)
-    assert viewer("inspect", folder)["captures"] == list(functions)
+    assert captures(folder) == list(functions)
     assert {tuple(each["shape"]) for each in listed(folder, "--capture", "apply")["args/0/kernel"]["shards"]} == {
         (4, 2)
     }

@@ -15,6 +15,7 @@ from support import (
     assert_shards,
     assert_survives_kills,
     assert_values,
+    captures,
     events,
     findings,
     free_port,
@@ -25,7 +26,6 @@ from support import (
     samples,
     start_python,
     table,
-    viewer,
 )
 
 
@@ -122,7 +122,7 @@ def test_two_processes(tmp_path, folder):
             second.kill()
     truths = [pickle.loads((tmp_path / f"held-{process}").read_bytes()) for process in (0, 1)]
 
-    assert viewer("inspect", folder)["captures"] == ["step 0", "step 1"]
+    assert captures(folder) == ["step 0", "step 1"]
     assert len(memory(folder)) == 4
     assert not findings(folder, "missing_process", "gap", "overlap", "replica_mismatch")
     for arrays in (listed(folder, "--capture", "step 0"), listed(folder), listed(tmp_path / "saved")):

@@ -7,7 +7,20 @@ import pytest
 from jax_support import counting, on_mesh
 
 import shardscope
-from support import BINARY, PACKAGE, ROOT, findings, listed, memory, optimizer_groups, python, rows, run, viewer
+from support import (
+    BINARY,
+    PACKAGE,
+    ROOT,
+    captures,
+    findings,
+    listed,
+    memory,
+    optimizer_groups,
+    python,
+    rows,
+    run,
+    viewer,
+)
 
 optax = pytest.importorskip("optax")
 linen = pytest.importorskip("flax.linen")
@@ -69,7 +82,7 @@ def test_the_example_shows_its_mistakes_and_is_the_one_built_in(folder, path):
     python("-W", "error:shardscope", PACKAGE / "examples/train_jax.py", folder)
     run(BINARY, "pack", folder, "-o", path)
     for snapshot in (path, ROOT / "resources/example.h5"):
-        assert viewer("inspect", snapshot)["captures"] == ["step 0", "step 20", "step 40"]
+        assert captures(snapshot) == ["step 0", "step 20", "step 40"]
         assert "params/embedding" in [each["array"] for each in findings(snapshot, "replicated")]
         assert [each["array"] for each in findings(snapshot, "optimizer_mismatch")] == ["opt_state/0/nu/layer_1/up"]
         assert [each["device"] for each in findings(snapshot, "memory_growth")] == [4]

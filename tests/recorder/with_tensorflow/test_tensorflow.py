@@ -16,6 +16,7 @@ from support import (
     assert_shards,
     assert_stats,
     assert_values,
+    captures,
     events,
     listed,
     memory,
@@ -24,7 +25,6 @@ from support import (
     rows,
     samples,
     table,
-    viewer,
 )
 
 
@@ -43,10 +43,11 @@ def test_variables_and_tensors(path, name):
 
 
 def test_a_keras_model_and_its_optimizer(path):
+    keras.utils.set_random_seed(0)
     layers = [keras.Input((3,)), keras.layers.Dense(4, name="dense"), keras.layers.BatchNormalization(name="norm")]
     model = keras.Sequential(layers, name="net")
     model.compile(keras.optimizers.Adam(0.25), "mse")
-    model.train_on_batch(np.random.rand(2, 3), np.ones((2, 4)))
+    model.train_on_batch(np.random.default_rng(0).random((2, 3)), np.ones((2, 4)))
     shardscope.save(path, model, optimizer=model.optimizer, values=True)
 
     ((settings, slots),) = optimizer_groups(path)
@@ -113,11 +114,13 @@ def test_the_configuration_of_stand_in_gpus(folder, monkeypatch):
 
 
 def test_dtensors_and_mirrored_variables_on_logical_devices(tmp_path, folder):
-    # This build of TensorFlow ignores the split into logical devices in about half of all processes.
+    # conda-forge's CPU build of TensorFlow 2.19.1 ignores the split into logical devices in about half its runs.
     for _ in range(30):
         done = python(Path(__file__).with_name("logical_devices.py"), tmp_path, status=(0, 3))
         if done.returncode == 0:
             break
+    else:
+        pytest.fail("TensorFlow never split the CPU into logical devices")
     arrays = listed(folder, "--values")
     truth = pickle.loads((tmp_path / "held").read_bytes())
     assert arrays.keys() == truth.keys()
@@ -131,5 +134,5 @@ def test_dtensors_and_mirrored_variables_on_logical_devices(tmp_path, folder):
 
 def test_the_example(folder):
     python("-W", "error:shardscope", PACKAGE / "examples/train_tensorflow.py", folder)
-    assert viewer("inspect", folder)["captures"] == ["step 0", "step 5", "step 10"]
+    assert captures(folder) == ["step 0", "step 5", "step 10"]
     assert memory(folder)[0]["peak"] >= sum(array["bytes"] for array in listed(folder).values()) > 3 << 20

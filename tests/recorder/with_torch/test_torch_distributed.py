@@ -9,6 +9,7 @@ from support import (
     PACKAGE,
     assert_shards,
     assert_values,
+    captures,
     findings,
     free_port,
     listed,
@@ -89,6 +90,6 @@ def test_the_ranks_are_one_run(job):
 def test_the_example_and_its_restart_on_fewer_ranks(folder):
     for ranks in (2, 1):
         torchrun(ranks, PACKAGE / "examples/train_torch.py", folder)
-    assert viewer("inspect", folder)["captures"][-2:] == ["step 10", "step 10 (restart 1)"]
+    assert captures(folder)[-2:] == ["step 10", "step 10 (restart 1)"]
     for capture, shapes in {"step 10": [[512, 256]] * 2, "step 10 (restart 1)": [[1024, 256]]}.items():
         assert [each["shape"] for each in listed(folder, "--capture", capture)["0.weight"]["shards"]] == shapes

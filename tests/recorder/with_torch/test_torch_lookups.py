@@ -18,11 +18,6 @@ MODES = ["sum", "mean", "max"]
 POOLINGS = [("sum", False), ("sum", True), ("mean", False), ("max", False)]  # and whether each is weighted
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(0)
-
-
 def bags(sizes, form, weighted, padding_idx):
     """Arguments for bags of these sizes, the first of which is nothing but padding."""
     if form == "two axes":

@@ -1,45 +1,13 @@
-"""Optimizers, their state dicts, and the conversion of saved files."""
-
-import os
+"""Optimizers and their state dicts."""
 
 import pytest
 import torch
 from torch import nn
 from torch.distributed.checkpoint.state_dict import StateDictOptions, get_optimizer_state_dict
+from torch_support import ADAM, assert_two_groups, last_layer_first, trained
 
 import shardscope
-from support import assert_values, listed, optimizer_groups, python, rows, viewer
-
-ADAM = ["exp_avg", "exp_avg_sq", "step"]
-TWO_GROUPS = [{"2.weight": ADAM, "2.bias": ADAM}, {"0.weight": ADAM, "0.bias": [], "1.weight": ADAM, "1.bias": ADAM}]
-
-
-def trained(make_optimizer):
-    torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Linear(4, 2))
-    model[0].bias.requires_grad = False
-    optimizer = make_optimizer(model)
-    model(torch.randn(5, 3)).square().sum().backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    return model, optimizer
-
-
-def last_layer_first(model, named=False):
-    parameters = list(model.named_parameters() if named else model.parameters())
-    return torch.optim.AdamW([{"params": parameters[4:], "lr": 0.5}, {"params": parameters[:4]}], betas=(0.8, 0.9))
-
-
-def assert_two_groups(path, model, optimizer):
-    groups = optimizer_groups(path)
-    assert [slots for _, slots in groups] == TWO_GROUPS
-    for (settings, _), group in zip(groups, optimizer.param_groups, strict=True):
-        expected = {key: value for key, value in group.items() if key not in ("params", "param_names")}
-        assert settings == {**expected, "betas": [0.8, 0.9]}
-    arrays = listed(path, "--values")
-    for name, parameter in model.named_parameters():
-        for slot, value in optimizer.state.get(parameter, {}).items():
-            assert_values(arrays[f"optimizer/{name}/{slot}"], value)
+from support import optimizer_groups, rows, viewer
 
 
 @pytest.mark.parametrize("form", ["object", "ids", "ids and names", "names", "flattened"])
@@ -80,42 +48,3 @@ def test_ids_that_could_be_either_parameter_are_not_guessed(path):
     with pytest.warns(RuntimeWarning, match="cannot tell which arrays 1 of the parameters"):
         shardscope.save(path, model.state_dict(), optimizer=optimizer.state_dict())
     assert rows(path)["optimizer/0/exp_avg"]["owner"] is None
-
-
-def convert(*arguments, **options):
-    return python("-m", "shardscope", "convert", *arguments, **options)
-
-
-def test_converting_saved_files(tmp_path, path):
-    model, optimizer = trained(last_layer_first)
-    torch.save(model.state_dict(), tmp_path / "model.pt")
-    torch.save(optimizer.state_dict(), tmp_path / "optimizer.pt")
-    done = convert(tmp_path / "model.pt", tmp_path / "optimizer.pt", "-o", path, "--values", "*")
-    assert "taken to be in the model's order" in done.stderr
-    assert_two_groups(path, model, optimizer)
-
-
-def test_converting_a_checkpoint_that_holds_both(tmp_path, path):
-    model, optimizer = trained(lambda model: last_layer_first(model, named=True))
-    torch.save({"epoch": 3, "optimizer": optimizer.state_dict(), "model": model.state_dict()}, tmp_path / "all.pt")
-    assert convert(tmp_path / "all.pt", "-o", path, "--stats").stderr == ""
-    assert optimizer_groups(path)[0][1] == {"model/2.weight": ADAM, "model/2.bias": ADAM}
-    assert rows(path)["model/2.bias"]["stats"][0]["max"] == model[2].bias.max().item()
-
-
-def test_converting_runs_no_pickled_code(tmp_path, path):
-    class MakesAFolder:
-        def __reduce__(self):
-            return os.makedirs, (str(tmp_path / "ran"),)
-
-    torch.save({"weight": torch.ones(1), "extra": MakesAFolder()}, tmp_path / "model.pt")
-    assert "could run code" in convert(tmp_path / "model.pt", "-o", path, status=(2,)).stderr
-    assert [file.name for file in tmp_path.iterdir()] == ["model.pt"]
-
-
-def test_converting_refuses_other_files_and_its_own_input(tmp_path, path):
-    notes = tmp_path / "notes.pt"
-    notes.write_text("not a checkpoint")
-    assert "notes.pt is not a file of tensors" in convert(notes, "-o", path, status=(2,)).stderr
-    assert "also an input" in convert(notes, "-o", notes, status=(2,)).stderr
-    assert notes.read_text() == "not a checkpoint"
