@@ -1,6 +1,7 @@
 """Generates the benchmarks' inputs, about 1 GB in all, into a folder. Those that are already there are kept.
 
-planted.json says which device of each input is the straggler, and where its one-sample spike is.
+planted.json lists the finished inputs, each with its straggler and its one-sample spike if it has them. It is for
+checking a figure by eye: no benchmark reads it.
 """
 
 import argparse

@@ -4,6 +4,7 @@ Prints the seconds that rendering took, without importing JAX or making the mesh
 """
 
 import os
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -24,7 +25,7 @@ def main() -> None:
         page = treescope.render_array_sharding(array)._repr_html_()
         times.append(time.perf_counter() - start)
     Path(sys.argv[1]).write_text(page)
-    print(sorted(times)[2])
+    print(statistics.median(times))
 
 
 if __name__ == "__main__":
