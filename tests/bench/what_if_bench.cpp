@@ -5,19 +5,13 @@
 #include "model/comparison/comparison.h"
 #include "model/notation/parse.h"
 #include "model/planning/prediction.h"
+#include "tests/support/builders.h"
 
 namespace shardscope {
 namespace {
 
 constexpr int64_t arrayCount = 10'000;
 constexpr int64_t modelAxis = 64;
-
-DeviceTablePtr cluster(int64_t count, int64_t perHost) {
-    std::vector<Device> rows;
-    for (DeviceId id = 0; id < count; ++id)
-        rows.push_back({.id = id, .name = fmt::format("gpu:{}", id), .host = fmt::format("node{}", id / perHost)});
-    return std::make_shared<const DeviceTable>(rows);
-}
 
 /// A transformer's parameters, each with a gradient and two moments. `oddSizes` makes that many lengths of the first
 /// axis, nearly all of which no mesh divides.
@@ -48,7 +42,7 @@ InventoryPtr transformer(int64_t devices, int64_t oddSizes) {
             array.owner = tree == "params" ? -1 : parameter;
         }
     }
-    return std::make_shared<const Inventory>(std::move(capture), cluster(devices, 8));
+    return std::make_shared<const Inventory>(std::move(capture), test::devices(devices, 8));
 }
 
 Plan otherMesh(int64_t devices) {
@@ -77,7 +71,7 @@ void allToAll(benchmark::State& state) {
     const auto side = [&](std::string_view spec) {
         Array array{"w", {"float32", 32}, {devices * 3 - 1, devices * 3 - 1}};
         array.sharding = parseSharding(spec, mesh, array.shape);
-        return std::make_shared<const Inventory>(Capture{.arrays = {array}}, cluster(devices, state.range(1)));
+        return std::make_shared<const Inventory>(Capture{.arrays = {array}}, test::devices(devices, state.range(1)));
     };
     const InventoryPtr rows = side("(y, x), None");
     const InventoryPtr columns = side("None, (y, x)");

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tests/support/files.h"
+#include "tests/support/program.h"
 
 namespace shardscope::test {
 namespace {
@@ -11,19 +13,11 @@ namespace {
 using nlohmann::json;
 using ::testing::HasSubstr;
 
-struct Outcome {
-    int status = 0;
-    std::string out;
-    std::string err;
-};
-
-/// Runs the program in the folder of the sample files.
+/// Runs the program in the folder of the sample files. Spaces separate the arguments.
 Outcome run(const std::string& arguments) {
-    const TemporaryFolder folder;
-    const std::string line = "cd '" + dataPath("") + "' && '" + programPath() + "' " + arguments + " >'" +
-                             folder / "out" + "' 2>'" + folder / "err" + "'";
-    const int status = std::system(line.c_str());
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, readFile(folder / "out"), readFile(folder / "err")};
+    std::istringstream words(arguments);
+    return runProgram({std::istream_iterator<std::string>(words), std::istream_iterator<std::string>()},
+                      [] { std::filesystem::current_path(dataPath("")); });
 }
 
 json answer(const std::string& arguments) {
@@ -81,7 +75,8 @@ TEST(Optimizer, ListsTheStateOfARealRun) {
     const json groups = answer("optimizer torch_fsdp")["optimizers"][0]["param_groups"];
     EXPECT_EQ(groups[0]["settings"]["betas"], json::parse("[0.9, 0.999]"));
     EXPECT_EQ(groups[0]["params"][0]["slots"], json::parse(R"(["exp_avg", "exp_avg_sq", "step"])"));
-    EXPECT_EQ(groups[0]["params"][0]["state_bytes"], 2424);
+    // Two moments of f32[30,10], and a scalar step on each of the six ranks.
+    EXPECT_EQ(groups[0]["params"][0]["state_bytes"], (2 * 30 * 10 + 6) * 4);
     EXPECT_THAT(run("optimizer torch_fsdp").out, HasSubstr("Parameters without state"));
     EXPECT_THAT(run("optimizer healthy.h5 --csv").out,
                 HasSubstr("adam,0,w,P(),mu,\"f32[256,256]\",P(d),262144,65536\r\n"));

@@ -5,63 +5,52 @@
 #include "app/cli/command_line.h"
 #include "model/snapshot/inventory.h"
 #include "tests/support/files.h"
+#include "tests/support/program.h"
 
 namespace shardscope::test {
 namespace {
 
 using ::testing::HasSubstr;
 
-struct WhatIfRun {
-    int status = 0;
-    std::string output;
-    std::string errors;
-
-    nlohmann::json json() const { return nlohmann::json::parse(output); }
-};
-
-WhatIfRun whatIf(std::vector<std::string> arguments, const cli::FigureOutput& figure = {}) {
-    arguments.insert(arguments.begin(), "shardscope");
-    std::vector<char*> argv;
-    argv.reserve(arguments.size());
-    for (std::string& argument : arguments) argv.push_back(argument.data());
-    ::testing::internal::CaptureStdout();
-    ::testing::internal::CaptureStderr();
-    const int status =
-        cli::runCommandLine(static_cast<int>(argv.size()), argv.data(), cli::textCommands(figure), std::nullopt);
-    return {status, ::testing::internal::GetCapturedStdout(), ::testing::internal::GetCapturedStderr()};
+nlohmann::json printedJson(std::vector<std::string> arguments) {
+    return nlohmann::json::parse(runProgram(std::move(arguments)).out);
 }
 
 TEST(LayoutCommand, NamesTheFlagAndThePlaceOfAFault) {
-    const WhatIfRun run = whatIf({"layout", "--shape", "8,8", "--mesh", "data=2", "--sharding", "P(‘data’, 'modle')"});
+    const Outcome run =
+        runProgram({"layout", "--shape", "8,8", "--mesh", "data=2", "--sharding", "P(‘data’, 'modle')"});
     EXPECT_EQ(run.status, 2);
-    EXPECT_THAT(run.errors, HasSubstr("--sharding, column 11: the mesh has no axis 'modle'"));
+    EXPECT_THAT(run.err, HasSubstr("--sharding, column 11: the mesh has no axis 'modle'"));
 }
 
 TEST(LayoutCommand, TranslatesOrSaysWhyNot) {
-    EXPECT_EQ(whatIf({"layout", "--shape", "f32[16,3]", "--mesh", "data=2,model=4", "--sharding",
-                      "P(('model', 'data'))", "--as", "hlo"})
-                  .output,
+    EXPECT_EQ(runProgram({"layout", "--shape", "f32[16,3]", "--mesh", "data=2,model=4", "--sharding",
+                          "P(('model', 'data'))", "--as", "hlo"})
+                  .out,
               "{devices=[8,1]<=[2,4]T(1,0)}\n");
-    const WhatIfRun refused =
-        whatIf({"layout", "--shape", "7", "--mesh", "2x3", "--sharding", "[Shard(0), Shard(0)]", "--as", "hlo"});
+    const Outcome refused =
+        runProgram({"layout", "--shape", "7", "--mesh", "2x3", "--sharding", "[Shard(0), Shard(0)]", "--as", "hlo"});
     EXPECT_EQ(refused.status, 2);
-    EXPECT_THAT(refused.errors, HasSubstr("no HLO sharding"));
+    EXPECT_THAT(refused.err, HasSubstr("no HLO sharding"));
 }
 
 TEST(LayoutCommand, HandsTheArrayToWhatDraws) {
     std::string path;
     std::string drawn;
     const auto draw = [&](const InventoryPtr& parsed) { drawn = path + " " + parsed->arrays().front().typeLabel(); };
-    whatIf({"layout", "--sharding", "s8[4] {maximal device=0}", "-o", "a.svg"}, {{{"-o", "", &path}}, draw});
+    std::vector<std::string> arguments{"shardscope", "layout", "--sharding", "s8[4] {maximal device=0}", "-o", "a.svg"};
+    std::vector<char*> argv(arguments.size());
+    for (size_t n = 0; n < arguments.size(); ++n) argv[n] = arguments[n].data();
+    const cli::FigureOutput figure{{{"-o", "", &path}}, draw};
+    cli::runCommandLine(static_cast<int>(argv.size()), argv.data(), cli::textCommands(figure), std::nullopt);
     EXPECT_EQ(drawn, "a.svg s8[4]");
 }
 
 TEST(PlanCommand, SavesWhatItPredictsAndDiffComparesIt) {
     const TemporaryFolder folder;
     const std::string recorded = dataPath("jax_training.h5");
-    const auto planned = whatIf({"plan", recorded, "--rule", "^params/embedding=P('model', 'data')", "--limit", "16MiB",
-                                 "-o", folder / "plan.h5", "--json"})
-                             .json();
+    const auto planned = printedJson({"plan", recorded, "--rule", "^params/embedding=P('model', 'data')", "--limit",
+                                      "16MiB", "-o", folder / "plan.h5", "--json"});
     // Device 4 also holds 20 MiB of outputs.
     EXPECT_EQ(planned["over_limit"], nlohmann::json({4}));
     // The parameter and its two moments were 9 MiB each on every device, and are now an eighth of that.
@@ -69,7 +58,7 @@ TEST(PlanCommand, SavesWhatItPredictsAndDiffComparesIt) {
     EXPECT_EQ(first["recorded_array_bytes"].get<int64_t>() - first["array_bytes"].get<int64_t>(),
               3 * (9 << 20) / 8 * 7);
 
-    const auto gathered = whatIf({"diff", folder / "plan.h5", recorded, "--matrix", "--json"}).json();
+    const auto gathered = printedJson({"diff", folder / "plan.h5", recorded, "--matrix", "--json"});
     EXPECT_EQ(gathered["arrays"].size(), 3);
     EXPECT_EQ(gathered["moved_bytes"], 3 * (9 << 20) * 7);
     EXPECT_EQ(gathered["matrix"]["bytes"][2][5], 3 * (9 << 20) / 8);
@@ -78,13 +67,13 @@ TEST(PlanCommand, SavesWhatItPredictsAndDiffComparesIt) {
 
 TEST(DiffCommand, TakesTheLastTwoCapturesOfOneRun) {
     const std::string run = dataPath("jax_training.h5");
-    const auto captures = whatIf({"inspect", run, "--json"}).json()["captures"].get<std::vector<std::string>>();
+    const auto captures = printedJson({"inspect", run, "--json"})["captures"].get<std::vector<std::string>>();
     ASSERT_EQ(captures.size(), 3);
-    const WhatIfRun byDefault = whatIf({"diff", run});
-    EXPECT_THAT(byDefault.output, HasSubstr("10 added"));
-    EXPECT_EQ(byDefault.output, whatIf({"diff", run, "--from", captures[1], "--to", captures[2]}).output);
-    EXPECT_THAT(whatIf({"diff", run, "--from", captures[2], "--to", captures[1]}).output, HasSubstr("10 removed"));
-    EXPECT_THAT(whatIf({"diff", run, "--to", captures[0]}).errors, HasSubstr("no earlier capture"));
+    const Outcome byDefault = runProgram({"diff", run});
+    EXPECT_THAT(byDefault.out, HasSubstr("10 added"));
+    EXPECT_EQ(byDefault.out, runProgram({"diff", run, "--from", captures[1], "--to", captures[2]}).out);
+    EXPECT_THAT(runProgram({"diff", run, "--from", captures[2], "--to", captures[1]}).out, HasSubstr("10 removed"));
+    EXPECT_THAT(runProgram({"diff", run, "--to", captures[0]}).err, HasSubstr("no earlier capture"));
 }
 
 }  // namespace

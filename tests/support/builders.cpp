@@ -1,6 +1,9 @@
 #include "tests/support/builders.h"
 
+#include <algorithm>
 #include <numeric>
+
+#include "model/sharding/layout.h"
 
 namespace shardscope::test {
 
@@ -25,7 +28,7 @@ ShardingPtr onMesh(const MeshPtr& mesh, const std::vector<std::vector<std::strin
     return makeSharding(form);
 }
 
-ShardingPtr boxes(const std::vector<std::pair<DeviceId, Box>>& rows, std::vector<int> stackedAxes) {
+ShardingPtr boxes(const ShardList& rows, std::vector<int> stackedAxes) {
     BoxSharding form{.rank = rows.front().second.size(), .stackedAxes = std::move(stackedAxes)};
     for (const auto& [device, box] : rows) form.add(device, box);
     return makeSharding(form);
@@ -36,6 +39,17 @@ Array array(std::string path, Shape shape, ShardingPtr sharding, std::string_vie
             .dtype = knownDtype(dtype).value(),
             .shape = std::move(shape),
             .sharding = std::move(sharding)};
+}
+
+Array held(std::string path, int64_t bytes, DeviceId device, Role role) {
+    return withRole(array(std::move(path), {bytes}, onOneDevice(device, {bytes}), "int8"), role);
+}
+
+Array withRole(Array one, Role role, int64_t owner, std::string slot) {
+    one.role = role;
+    one.owner = owner;
+    one.slot = std::move(slot);
+    return one;
 }
 
 DeviceTablePtr devices(int64_t count, int64_t perHost) {
@@ -49,6 +63,47 @@ DeviceTablePtr devices(int64_t count, int64_t perHost) {
 InventoryPtr inventory(std::vector<Array> arrays, DeviceTablePtr devices) {
     return std::make_shared<const Inventory>(Capture{.info = {"test"}, .arrays = std::move(arrays)},
                                              std::move(devices));
+}
+
+MemoryLog logOf(SampleBlock samples, std::vector<DeviceId> devices) {
+    MemoryLog log{.devices = std::move(devices), .rows = std::ssize(samples.time)};
+    if (log.rows > 0) {
+        log.firstTime = samples.time.front();
+        log.earliest = std::ranges::min(samples.time);
+        log.latest = std::ranges::max(samples.time);
+    }
+    log.samples = std::make_shared<const SampleBlock>(std::move(samples));
+    return log;
+}
+
+ShardList shardListOf(const Array& array) {
+    ShardList list;
+    if (!array.sharding) return list;
+    const Layout layout(*array.sharding, array.shape);
+    for (const auto& [holder, tile] : layout.shards())
+        list.emplace_back(holder.device, Box(layout.box(tile).begin(), layout.box(tile).end()));
+    return list;
+}
+
+void forEachIndex(BoxView box, const std::function<void(const std::vector<int64_t>&)>& take) {
+    if (isEmpty(box)) return;
+    const Shape counts = shapeOf(box);
+    std::vector<int64_t> step(box.size());
+    std::vector<int64_t> index(box.size());
+    do {
+        for (size_t axis = 0; axis < box.size(); ++axis) index[axis] = box[axis].start + step[axis];
+        take(index);
+    } while (nextIndex(step, counts));
+}
+
+int64_t offsetIn(BoxView box, const std::vector<int64_t>& index) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < box.size(); ++axis) offset = offset * box[axis].size() + index[axis] - box[axis].start;
+    return offset;
+}
+
+bool holdsIndex(BoxView box, const std::vector<int64_t>& index) {
+    return std::ranges::equal(box, index, &Range::contains);
 }
 
 int64_t between(Random& random, int64_t low, int64_t high) {
@@ -66,8 +121,7 @@ ShardingPtr randomMeshSharding(Random& random, size_t rank, bool partial) {
     names.resize(static_cast<size_t>(between(random, 1, 3)));
     Shape sizes(names.size());
     for (int64_t& size : sizes) size = between(random, 1, names.size() == 3 ? 3 : 5);
-    std::vector<DeviceId> ids(40);
-    std::iota(ids.begin(), ids.end(), 0);
+    std::vector<DeviceId> ids = firstDeviceIds(40);
     std::ranges::shuffle(ids, random);
     ids.resize(static_cast<size_t>(elementCount(sizes)));
 
@@ -97,6 +151,11 @@ ShardingPtr randomBoxSharding(Random& random, const Shape& shape) {
         form.add(between(random, 0, 5), box);
     }
     return makeSharding(form);
+}
+
+ShardingPtr randomSharding(Random& random, const Shape& shape, ShardingMix mix) {
+    return between(random, 1, 100) <= mix.boxPercent ? randomBoxSharding(random, shape)
+                                                     : randomMeshSharding(random, shape.size(), mix.partial);
 }
 
 }  // namespace shardscope::test

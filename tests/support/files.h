@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace shardscope::test {
 
@@ -10,6 +11,8 @@ std::string dataPath(const std::string& name);
 /// The built program.
 std::string programPath();
 std::string readFile(const std::filesystem::path& path);
+/// The names in a folder, hidden ones too.
+std::vector<std::string> namesIn(const std::filesystem::path& folder);
 
 /// A new folder that goes away with the object.
 class TemporaryFolder {

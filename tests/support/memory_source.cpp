@@ -2,29 +2,9 @@
 
 #include "model/core/error.h"
 #include "model/sharding/layout.h"
+#include "tests/support/builders.h"
 
 namespace shardscope::test {
-
-void forEachIndex(BoxView box, const std::function<void(const std::vector<int64_t>&)>& take) {
-    if (isEmpty(box)) return;
-    const Shape counts = shapeOf(box);
-    std::vector<int64_t> step(box.size());
-    std::vector<int64_t> index(box.size());
-    do {
-        for (size_t axis = 0; axis < box.size(); ++axis) index[axis] = box[axis].start + step[axis];
-        take(index);
-    } while (nextIndex(step, counts));
-}
-
-int64_t offsetIn(BoxView box, const std::vector<int64_t>& index) {
-    int64_t offset = 0;
-    for (size_t axis = 0; axis < box.size(); ++axis) offset = offset * box[axis].size() + index[axis] - box[axis].start;
-    return offset;
-}
-
-bool holdsIndex(BoxView box, const std::vector<int64_t>& index) {
-    return std::ranges::equal(box, index, &Range::contains);
-}
 
 MemorySource::MemorySource(DeviceTablePtr devices) {
     snapshot_.title = "test";
@@ -40,14 +20,7 @@ InventoryPtr MemorySource::addCapture(Capture capture) {
 
 void MemorySource::addLog(std::vector<DeviceId> devices, SampleBlock samples) {
     snapshot_.devices = std::make_shared<const DeviceTable>(snapshot_.devices->rows(), devices);
-    MemoryLog log{.devices = std::move(devices), .rows = std::ssize(samples.time)};
-    if (log.rows > 0) {
-        log.firstTime = samples.time.front();
-        log.earliest = std::ranges::min(samples.time);
-        log.latest = std::ranges::max(samples.time);
-    }
-    log.samples = std::make_shared<const SampleBlock>(std::move(samples));
-    snapshot_.logs.push_back(std::move(log));
+    snapshot_.logs.push_back(logOf(std::move(samples), std::move(devices)));
 }
 
 void MemorySource::addBuffer(const std::string& path, Buffer buffer, RawBlock block) {

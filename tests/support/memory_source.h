@@ -59,10 +59,4 @@ private:
     mutable std::atomic<int64_t> elementsRead_ = 0;
 };
 
-/// Calls `take` with every index of `box`, in row-major order.
-void forEachIndex(BoxView box, const std::function<void(const std::vector<int64_t>&)>& take);
-/// The place of `index` in that walk.
-int64_t offsetIn(BoxView box, const std::vector<int64_t>& index);
-bool holdsIndex(BoxView box, const std::vector<int64_t>& index);
-
 }  // namespace shardscope::test

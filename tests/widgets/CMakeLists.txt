@@ -1,1 +1,2 @@
 shardscope_tests(widgets shardscope_drawing)
+add_dependencies(widgets_tests shardscope)

@@ -1,10 +1,12 @@
-#include <QProcess>
 #include <QXmlStreamReader>
+#include <cstdlib>
 
 #include "app/drawing/outputs.h"
+#include "model/core/output_file.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_source.h"
+#include "tests/support/program.h"
 #include "tests/widgets/drawn.h"
 #include "widgets/export/file_names.h"
 #include "widgets/export/report_pdf.h"
@@ -16,31 +18,27 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-struct Finished {
-    int status = 0;
-    std::string printed;
-};
-
-Finished runProgram(const std::string& program, const std::vector<std::string>& arguments,
-                    const QStringList& environment = {}) {
-    cli::startHeadless();
-    QStringList words;
-    for (const std::string& argument : arguments) words << QString::fromStdString(argument);
-    QProcess process;
-    process.setProcessChannelMode(QProcess::MergedChannels);
-    process.setEnvironment(environment + QStringList{"PATH=/usr/bin"});
-    process.start(QString::fromStdString(program), words);
-    EXPECT_TRUE(process.waitForFinished(-1)) << program;
-    return {process.exitCode(), process.readAll().toStdString()};
+/// With no environment, so that it is known to draw without a display.
+Outcome runBare(std::vector<std::string> arguments, const char* screenScale = nullptr) {
+    return runProgram(std::move(arguments), [&] {
+        clearenv();
+        setenv("PATH", "/usr/bin", 1);
+        if (screenScale) setenv("QT_SCALE_FACTOR", screenScale, 1);
+    });
 }
 
-Finished exportTraining(std::vector<std::string> flags, const QStringList& environment = {}) {
+Outcome exportTraining(std::vector<std::string> flags, const char* screenScale = nullptr) {
     flags.insert(flags.begin(), {"export", dataPath("jax_training.h5")});
-    return runProgram(programPath(), flags, environment);
+    return runBare(std::move(flags), screenScale);
+}
+
+void expectSilentSuccess(const Outcome& outcome) {
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.out + outcome.err, "");
 }
 
 std::string pdfText(const std::string& path) {
-    return runProgram("pdftotext", {"-layout", path, "-"}).printed;
+    return runTool("pdftotext", {"-layout", path, "-"}).out;
 }
 
 FigurePtr figureNamed(const std::string& path, int64_t side = 2) {
@@ -72,9 +70,17 @@ TEST(Export, RecordsItsResolutionAndCanBeTransparent) {
 }
 
 TEST(Export, KeepsAHugeFigureSmallAsAVector) {
-    for (const auto format : {PictureFormat::Svg, PictureFormat::Pdf}) {
-        for (const int64_t side : {70, 362})
-            EXPECT_LT(encodePicture(*figureNamed("w", side), format, {}).size(), 5'000'000);
+    const TemporaryFolder folder;
+    for (const int64_t side : {70, 362}) {
+        const FigurePtr figure = figureNamed("w", side);
+        const std::string svg = encodePicture(*figure, PictureFormat::Svg, {}).toStdString();
+        const std::string pdf = encodePicture(*figure, PictureFormat::Pdf, {}).toStdString();
+        EXPECT_LT(svg.size(), 5'000'000);
+        EXPECT_LT(pdf.size(), 5'000'000);
+        writeBytes(folder / "w.pdf", pdf);
+        const std::string axisTitle = fmt::format("4096 / b={}", side);
+        EXPECT_NE(svg.find(axisTitle), std::string::npos);
+        EXPECT_THAT(pdfText(folder / "w.pdf"), HasSubstr(axisTitle));
     }
 }
 
@@ -87,9 +93,7 @@ TEST(Export, HasAPaletteWhoseScaleSurvivesGreyscale) {
 TEST(ExportCommand, IsTheSameAtEveryScreenScale) {
     const TemporaryFolder folder;
     for (const char* scale : {"1", "1.25", "2"}) {
-        const auto finished = exportTraining({"--view", "memory", "-o", folder / (scale + std::string(".png"))},
-                                             {QString("QT_SCALE_FACTOR=") + scale});
-        EXPECT_EQ(finished.printed, "");
+        expectSilentSuccess(exportTraining({"--view", "memory", "-o", folder / (scale + std::string(".png"))}, scale));
     }
     EXPECT_EQ(QImage(QString::fromStdString(folder / "1.png")).size(), QSize(1600, 900));
     EXPECT_TRUE(readFile(folder / "1.png") == readFile(folder / "1.25.png"));
@@ -114,9 +118,9 @@ TEST(ExportCommand, RefusesBadRequestsAndLeavesTheOldFile) {
         {{"--axes", "0,7"}, "--axes"},        {{"--color", "plaid"}, "none of"}};
     for (auto [flags, cause] : cases) {
         flags.insert(flags.end(), {"-o", folder / "a.png"});
-        const Finished finished = exportTraining(flags);
+        const Outcome finished = exportTraining(flags);
         EXPECT_EQ(finished.status, 2);
-        EXPECT_THAT(finished.printed, HasSubstr(cause));
+        EXPECT_THAT(finished.err, HasSubstr(cause));
     }
     EXPECT_EQ(readFile(folder / "a.png"), "old");
 }
@@ -125,15 +129,16 @@ TEST(ExportCommand, NeverOverwritesItsInput) {
     const TemporaryFolder folder;
     for (const auto& [command, name] : {std::pair{"export", "in.png"}, {"report", "in.pdf"}}) {
         std::filesystem::copy(dataPath("clean.h5"), folder / name);
-        EXPECT_EQ(runProgram(programPath(), {command, folder / name, "-o", folder / name}).status, 2);
+        const Outcome refused = runBare({command, folder / name, "-o", folder / name});
+        EXPECT_EQ(refused.status, 2);
+        EXPECT_THAT(refused.err, HasSubstr("one of the inputs"));
         EXPECT_TRUE(readFile(folder / name) == readFile(dataPath("clean.h5")));
     }
 }
 
 TEST(LayoutCommand, DrawsPastedText) {
     const TemporaryFolder folder;
-    runProgram(programPath(),
-               {"layout", "--sharding", "f32[8,16] sharding={devices=[4,2]<=[8]}", "-o", folder / "a.svg"});
+    runBare({"layout", "--sharding", "f32[8,16] sharding={devices=[4,2]<=[8]}", "-o", folder / "a.svg"});
     EXPECT_THAT(readFile(folder / "a.svg"), HasSubstr("64 B per device"));
 }
 
@@ -152,7 +157,7 @@ TEST(MatchingArrays, StayInTheirFolderUnderDistinctNames) {
 
 TEST(Report, SaysWhatATeamNeedsToKnow) {
     const TemporaryFolder folder;
-    ASSERT_EQ(runProgram(programPath(), {"report", dataPath("jax_training.h5"), "-o", folder / "r.pdf"}).printed, "");
+    expectSilentSuccess(runBare({"report", dataPath("jax_training.h5"), "-o", folder / "r.pdf"}));
     EXPECT_THAT(
         pdfText(folder / "r.pdf"),
         AllOf(HasSubstr("Least headroom"), HasSubstr("params/embedding is copied"), HasSubstr("Memory of 8 devices"),

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
 #include "tests/widgets/drawn.h"
@@ -108,9 +106,7 @@ Subject spikedRun(int64_t deviceCount) {
         if (row < 5000) samples.current[row * deviceCount] = -1;
         if (row == 7001) samples.current[row * deviceCount + 1] = 5000;
     }
-    std::vector<DeviceId> ids(deviceCount);
-    std::iota(ids.begin(), ids.end(), 0);
-    source->addLog(ids, samples);
+    source->addLog(firstDeviceIds(deviceCount), samples);
     return subjectOf(source);
 }
 
@@ -169,7 +165,7 @@ TEST(ValuesFigure, GivesTheExactValueAndItsOwnerOrSaysThatItWasNotRecorded) {
     };
     EXPECT_THAT(at(1, 1), AllOf(HasSubstr("0.25\nat [1, 1]"), HasSubstr("Device 1")));
     EXPECT_THAT(at(1, 3), ::testing::StartsWith("nan"));
-    EXPECT_THAT(at(0, 0), Not(::testing::StartsWith("0")));
+    EXPECT_THAT(at(0, 0), ::testing::StartsWith("not recorded\nat [0, 0]"));
     EXPECT_THAT(drawn.labels(), Contains("not recorded"));
 }
 

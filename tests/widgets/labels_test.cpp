@@ -44,6 +44,8 @@ TEST(Labels, NeverOverlapInAnyView) {
     }
     expectLabelsApart(cli::makeView({{dataPath("tf_dtensor.h5")}}, {"devices"}).exhibit.figure);
     expectLabelsApart(cli::makeView({{dataPath("memory_gaps.h5")}}, {"memory"}).exhibit.figure);
+    expectLabelsApart(
+        cli::makeView({{dataPath("torch_embedding")}}, {.view = "lookup", .name = "bag0"}).exhibit.figure);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "model/analysis/coverage.h"
 #include "model/analysis/value_stats.h"
+#include "model/snapshot/subject.h"
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
 
@@ -19,12 +20,6 @@ Kinds kindsOf(const Findings& findings) {
     Kinds kinds;
     for (const Finding& finding : findings.ranked) kinds.push_back(kindName(finding.kind));
     return kinds;
-}
-
-Array withRole(Array one, Role role, int64_t owner = -1) {
-    one.role = role;
-    one.owner = owner;
-    return one;
 }
 
 Array parameter(std::string path, Shape shape, ShardingPtr sharding) {
@@ -43,8 +38,7 @@ TEST(Coverage, AgreesWithAskingEveryElement) {
     for (int seed = 0; seed < 300; ++seed) {
         Random random(seed);
         const Shape shape = randomShape(random, seed % 4);
-        const Layout layout(
-            seed % 5 == 0 ? *randomMeshSharding(random, shape.size()) : *randomBoxSharding(random, shape), shape);
+        const Layout layout(*randomSharding(random, shape, {.boxPercent = 80}), shape);
         std::vector<Box> tiles;
         for (size_t tile = 0; tile < layout.tileCount(); ++tile)
             tiles.emplace_back(layout.box(tile).begin(), layout.box(tile).end());
@@ -248,7 +242,7 @@ TEST(Findings, AReplicaFullOfNanIsFoundFromValuesAlone) {
 Findings judgeBytes(const std::vector<int64_t>& bytes, DeviceTablePtr table = nullptr) {
     std::vector<Array> arrays;
     for (DeviceId id = 0; id < std::ssize(bytes); ++id)
-        arrays.push_back(array(fmt::format("own/{}", id), {bytes[id]}, onOneDevice(id, {bytes[id]}), "int8"));
+        arrays.push_back(held(fmt::format("own/{}", id), bytes[id], id));
     return judge(*inventory(arrays, std::move(table)));
 }
 
@@ -280,8 +274,8 @@ Findings judgeLog(int samples, const std::function<int64_t(int)>& current, const
         block.current.insert(block.current.end(), 2, current(n));
     }
     source.addLog({0, 1}, block);
-    const Timeline timeline = source.timeline(overviewQuery(source.snapshot().logs), {});
-    return judge(*loadCapture(source, ""), {&source.snapshot(), &timeline}, thresholds);
+    const TimelinePtr timeline = overviewOf(source);
+    return judge(*loadCapture(source, ""), {&source.snapshot(), timeline.get()}, thresholds);
 }
 
 TEST(Findings, OneSpikeOnASharedCounterIsNearTheLimitOnce) {

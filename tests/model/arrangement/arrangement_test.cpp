@@ -9,6 +9,7 @@
 #include "model/arrangement/memory_grid.h"
 #include "model/arrangement/name_search.h"
 #include "model/arrangement/sheets.h"
+#include "model/snapshot/subject.h"
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
 
@@ -38,7 +39,7 @@ TEST(Sheets, ShowEveryElementsTileOnItsSheet) {
     for (int round = 0; round < 150; ++round) {
         const Shape shape = randomShape(random, between(random, 1, 4));
         if (elementCount(shape) == 0) continue;
-        const auto sharding = round % 2 ? randomMeshSharding(random, shape.size()) : randomBoxSharding(random, shape);
+        const ShardingPtr sharding = randomSharding(random, shape, {.boxPercent = 50});
         const Layout layout(*sharding, shape);
         const Sheets sheets(layout);
         forEachIndex(wholeBox(shape), [&](const std::vector<int64_t>& index) {
@@ -132,9 +133,9 @@ TEST(DeviceMeasure, GivesASharedCounterOnceAndLeavesTheUnknownUnknown) {
         {.id = 0, .memoryLimit = 100}, {.id = 1, .memoryLimit = 100, .memoryPool = 0}, {.id = 2}, {.id = 3}});
     MemorySource source(table);
     source.addLog({0, 2}, {{1, 2, 3}, {10, 5, 70, 6, 20, 7}});
-    const Timeline timeline = source.timeline(overviewQuery(source.snapshot().logs), {});
+    const TimelinePtr timeline = overviewOf(source);
     const auto figures = [&](Measure measure) {
-        return measureDevices(*inventory({}, table), timeline, measure).bytes;
+        return measureDevices(*inventory({}, table), *timeline, measure).bytes;
     };
     const auto unknown = std::optional<int64_t>();
     EXPECT_THAT(figures(Measure::Peak), ElementsAre(70, unknown, 7, unknown));

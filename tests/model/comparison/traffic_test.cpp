@@ -11,18 +11,11 @@ namespace {
 /// Per element, the devices that hold it.
 std::vector<std::set<DeviceId>> holdersOfElements(const Sharding& sharding, const Shape& shape) {
     const Layout layout(sharding, shape);
+    const Box whole = wholeBox(shape);
     std::vector<std::set<DeviceId>> holders(elementCount(shape));
     for (const Shard& shard : layout.shards()) {
-        const BoxView box = layout.box(shard.tile);
-        if (isEmpty(box)) continue;
-        const Shape sizes = shapeOf(box);
-        std::vector<int64_t> index(shape.size());
-        do {
-            int64_t element = 0;
-            for (size_t axis = 0; axis < shape.size(); ++axis)
-                element = element * shape[axis] + box[axis].start + index[axis];
-            holders[element].insert(shard.holder.device);
-        } while (nextIndex(index, sizes));
+        forEachIndex(layout.box(shard.tile),
+                     [&](const Shape& index) { holders[offsetIn(whole, index)].insert(shard.holder.device); });
     }
     return holders;
 }
@@ -108,12 +101,8 @@ TEST(Traffic, EqualsSendingEveryElementOnItsOwn) {
     for (int n = 0; n < 500 && !HasFailure(); ++n) {
         SCOPED_TRACE(n);
         const Shape shape = randomShape(random, between(random, 0, 3));
-        const auto anySharding = [&] {
-            return between(random, 0, 2) == 0 ? randomBoxSharding(random, shape)
-                                              : randomMeshSharding(random, shape.size(), false);
-        };
-        const ShardingPtr from = anySharding();
-        const ShardingPtr to = anySharding();
+        const ShardingPtr from = randomSharding(random, shape, {.partial = false});
+        const ShardingPtr to = randomSharding(random, shape, {.partial = false});
         Shape longer = shape;
         if (from->onMesh() && to->onMesh() && !shape.empty()) longer.back() *= between(random, 1, 3);
         const Array first = array("a", shape, nullptr, n % 4 == 0 ? "int4" : "float32");

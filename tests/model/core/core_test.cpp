@@ -132,10 +132,6 @@ TEST(Table, WritesCsvInWhichNamesStayText) {
     EXPECT_EQ(csvText(table), "path,bytes\r\n\"'=1+1\",1536\r\n\"' @x\",-3\r\n\"a,\"\"b\"\"\n\",\r\na-b,-2\r\n");
 }
 
-int64_t entriesOf(const TemporaryFolder& folder) {
-    return std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator());
-}
-
 TEST(OutputFile, ReplacesWholeOrNotAtAll) {
     const TemporaryFolder folder;
     writeFile(folder / "out", {}, "old");
@@ -145,7 +141,7 @@ TEST(OutputFile, ReplacesWholeOrNotAtAll) {
     };
     EXPECT_THAT([&] { writeAtomically(folder / "out", {}, failHalfway); }, failsWith("out: the disk is full"));
     EXPECT_EQ(readFile(folder / "out"), "old");
-    EXPECT_EQ(entriesOf(folder), 1);
+    EXPECT_EQ(namesIn(folder.path()).size(), 1);
     writeFile(folder / "out", {}, "new");
     EXPECT_EQ(readFile(folder / "out"), "new");
 }
@@ -170,7 +166,7 @@ TEST(OutputFile, RefusesInputsAndPlacesThatCannotTakeAFile) {
     EXPECT_THAT([&] { writeFile(folder / "absent/out", {}, "x"); }, failsWith("folder does not exist"));
     EXPECT_THAT([&] { writeFile(folder / "folder", {}, "x"); }, failsWith("cannot write"));
     EXPECT_EQ(readFile(folder / "run.h5"), "data");
-    EXPECT_EQ(entriesOf(folder), 3);
+    EXPECT_EQ(namesIn(folder.path()).size(), 3);
 }
 
 TEST(Wording, FoldsTheNumbersOfNames) {

@@ -8,7 +8,6 @@
 #include "model/sharding/layout.h"
 #include "model/values/decode.h"
 #include "tests/model/foreign/samples.h"
-#include "tests/support/memory_source.h"
 
 namespace shardscope::test {
 namespace {

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "model/core/output_file.h"
-#include "model/sharding/layout.h"
 
 namespace shardscope::test {
 
@@ -33,15 +32,6 @@ Capture captureOf(const std::string& path, const std::string& name, const Bindin
 
 const Array& arrayAt(const Capture& capture, const std::string& path) {
     return capture.arrays.at(std::ranges::find(capture.arrays, path, &Array::path) - capture.arrays.begin());
-}
-
-ShardList shardListOf(const Array& array) {
-    ShardList list;
-    if (!array.sharding) return list;
-    const Layout layout(*array.sharding, array.shape);
-    for (const auto& [holder, tile] : layout.shards())
-        list.emplace_back(holder.device, Box(layout.box(tile).begin(), layout.box(tile).end()));
-    return list;
 }
 
 void expectArrays(const Capture& capture, const nlohmann::json& answers) {

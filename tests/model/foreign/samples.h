@@ -18,8 +18,6 @@ Contents contentsOf(const std::string& path);
 Capture captureOf(const std::string& path, const std::string& name = {}, const Bindings& bindings = {});
 const Array& arrayAt(const Capture& capture, const std::string& path);
 
-using ShardList = std::vector<std::pair<DeviceId, Box>>;
-ShardList shardListOf(const Array& array);
 /// `answers` is what a framework says of each array: path, shape, dtype and shards.
 void expectArrays(const Capture& capture, const nlohmann::json& answers);
 

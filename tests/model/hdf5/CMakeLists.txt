@@ -1,1 +1,2 @@
-shardscope_tests(hdf5 shardscope_hdf5 shardscope_loading)
+shardscope_tests(hdf5 shardscope_test_hdf5)
+add_dependencies(hdf5_tests shardscope)

@@ -1,8 +1,9 @@
 // format_v1.h5 was written with h5py and uses every member of format version 1. It is frozen: never write it again.
 #include "model/sharding/layout.h"
-#include "tests/model/hdf5/editor.h"
+#include "model/snapshot/subject.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
+#include "tests/support/hdf5/editor.h"
 
 namespace shardscope::test {
 namespace {
@@ -19,15 +20,6 @@ protected:
 };
 INSTANTIATE_TEST_SUITE_P(Readers, FormatV1, ::testing::Bool(),
                          [](const auto& run) { return run.param ? "Isolated" : "Direct"; });
-
-std::vector<std::pair<DeviceId, Box>> shardsOf(const Array& array) {
-    const Layout layout(*array.sharding, array.shape);
-    std::vector<std::pair<DeviceId, Box>> shards;
-    for (const auto& [holder, tile] : layout.shards()) {
-        shards.emplace_back(holder.device, Box(layout.box(tile).begin(), layout.box(tile).end()));
-    }
-    return shards;
-}
 
 TEST_P(FormatV1, HasItsHeading) {
     EXPECT_EQ(snapshot.title, "Every member");
@@ -80,16 +72,15 @@ TEST_P(FormatV1, HasEveryColumnOfArrays) {
 }
 
 TEST_P(FormatV1, HasBothFormsOfSharding) {
-    using Shards = std::vector<std::pair<DeviceId, Box>>;
     const Array& embed = file.array("embed");
-    EXPECT_EQ(shardsOf(embed),
-              (Shards{{0, {{2, 3}, {0, 2}}}, {1, {{4, 5}, {0, 2}}}, {2, {{0, 2}, {0, 2}}}, {7, {{3, 4}, {0, 2}}}}));
+    EXPECT_EQ(shardListOf(embed),
+              (ShardList{{0, {{2, 3}, {0, 2}}}, {1, {{4, 5}, {0, 2}}}, {2, {{0, 2}, {0, 2}}}, {7, {{3, 4}, {0, 2}}}}));
     EXPECT_EQ(embed.sharding->source, "(Shard(0), Shard(0))");
     EXPECT_EQ(embed.sharding, file.array("head").sharding);
     EXPECT_THAT(embed.sharding->onMesh()->mesh->axisNames, ElementsAre("data", "model"));
     EXPECT_THAT(pendingStages(*file.array("grad").sharding), ElementsAre(PendingStage{Reduction::Max, 2}));
-    EXPECT_EQ(shardsOf(file.array("stack")),
-              (Shards{{0, {{0, 1}, {0, 2}}}, {0, {{2, 3}, {0, 2}}}, {9, {{1, 2}, {0, 2}}}}));
+    EXPECT_EQ(shardListOf(file.array("stack")),
+              (ShardList{{0, {{0, 1}, {0, 2}}}, {0, {{2, 3}, {0, 2}}}, {9, {{1, 2}, {0, 2}}}}));
     EXPECT_THAT(file.array("stack").sharding->boxes()->stackedAxes, ElementsAre(0));
     const BoxSharding& terms = *file.array("terms@0").sharding->boxes();
     EXPECT_THAT(terms.pending, ElementsAre(PendingStage{Reduction::Sum, 2}));
@@ -154,15 +145,15 @@ TEST_P(FormatV1, HasMemoryAndEvents) {
     ASSERT_EQ(snapshot.logs.size(), 2);
     EXPECT_FALSE(snapshot.logs[0].fromAllocator);
     EXPECT_TRUE(snapshot.logs[1].fromAllocator);
-    const Timeline timeline = file.source->timeline(overviewQuery(snapshot.logs), {});
+    const TimelinePtr timeline = overviewOf(*file.source);
     const auto totals = [&](DeviceId id) {
-        const MemoryTotals& all = timeline.devices().at(id).totals;
+        const MemoryTotals& all = timeline->devices().at(id).totals;
         return std::tuple(all.samples, all.current, all.peak, all.peakSinceReset);
     };
     EXPECT_EQ(totals(0), std::tuple(3, 20, 50, 25));
     EXPECT_EQ(totals(7), std::tuple(1, 5, 5, 5));
     EXPECT_EQ(totals(11), std::tuple(1, 3, 3, -1));
-    EXPECT_EQ(timeline.nearest(0, 1002).value().memory.reserved, 128);
+    EXPECT_EQ(timeline->nearest(0, 1002).value().memory.reserved, 128);
     using enum Event::Kind;
     const std::vector<Event> events{{1000, Step, -1, 5},
                                     {1001, Mark, -1, -1, "eval"},

@@ -1,9 +1,8 @@
-#include <fstream>
-
 #include "model/core/limits.h"
-#include "tests/model/hdf5/editor.h"
+#include "model/core/output_file.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
+#include "tests/support/hdf5/editor.h"
 
 namespace shardscope::test {
 namespace {
@@ -152,7 +151,7 @@ TEST_F(PlainHdf5, ListsADatasetThatIsTooNewAndShowsTheRest) {
     // The datatype message of a signed 16-bit integer, whose first four bits are its version.
     std::string bytes = readFile(path);
     bytes.at(bytes.find(std::string("\x10\x08\0\0\2\0\0\0\0\0\x10\0", 12))) = '\x70';
-    std::ofstream(path, std::ios::binary) << bytes;
+    writeBytes(path, bytes);
     const Opened file(path);
     EXPECT_THAT(file.paths(), ElementsAre("future", "today"));
     EXPECT_THAT(file.warnings(), ElementsAre(AllOf(HasSubstr("/future"), HasSubstr("too new"))));
@@ -166,9 +165,9 @@ TEST_F(PlainHdf5, ReadsARawFileBesideItButNeverPastItsEnd) {
         file.dataset("/x", H5T_NATIVE_UINT8, {3}, nullptr, creation);
     }
     EXPECT_THAT(Opened(path).array("x").problem, HasSubstr("raw.bin, which is absent"));
-    std::ofstream(folder / "raw.bin") << "abc";
+    writeBytes(folder / "raw.bin", "abc");
     EXPECT_THAT(Opened(path).array("x").problem, HasSubstr("raw.bin, which is cut short"));
-    std::ofstream(folder / "raw.bin") << "abcd";
+    writeBytes(folder / "raw.bin", "abcd");
     EXPECT_THAT(Opened(path).block("x").bytes, ElementsAre('b', 'c', 'd'));
 }
 

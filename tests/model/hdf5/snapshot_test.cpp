@@ -1,10 +1,11 @@
-#include <fstream>
 #include <numeric>
 
 #include "model/core/limits.h"
-#include "tests/model/hdf5/editor.h"
+#include "model/core/output_file.h"
+#include "model/snapshot/subject.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
+#include "tests/support/hdf5/editor.h"
 
 namespace shardscope::test {
 namespace {
@@ -18,7 +19,7 @@ protected:
 
     void restore() const {
         std::filesystem::remove(path);
-        std::ofstream(path, std::ios::binary) << readFile(dataPath("format_v1.h5"));
+        writeBytes(path, readFile(dataPath("format_v1.h5")));
     }
 
     void readEverything() const {
@@ -161,11 +162,11 @@ TEST_F(EditedSnapshot, ScansALongLogInBlocksWithoutLosingASpike) {
     }
     const SourcePtr source = openSource({path}, isolatedReader(programPath()));
     ASSERT_EQ(source->snapshot().logs.at(0).samples, nullptr);
-    const Timeline whole = source->timeline(overviewQuery(source->snapshot().logs), {});
-    const MemoryTotals& totals = whole.devices().at(7).totals;
+    const TimelinePtr whole = overviewOf(*source);
+    const MemoryTotals& totals = whole->devices().at(7).totals;
     EXPECT_EQ(std::tuple(totals.samples, totals.current, totals.peak, totals.peakTime),
               std::tuple(rows, 8, 900, spike + 1));
-    EXPECT_EQ(whole.nearest(7, spike + 1).value().memory.high, 900);
+    EXPECT_EQ(whole->nearest(7, spike + 1).value().memory.high, 900);
     const Timeline zoomed = source->timeline({.from = spike - 5, .to = spike + 5, .buckets = 100, .only = {7}}, {});
     EXPECT_EQ(zoomed.devices().size(), 1);
     EXPECT_EQ(zoomed.nearest(7, spike + 1).value().memory.low, 900);
@@ -202,10 +203,12 @@ TEST_F(EditedSnapshot, FollowsALogWhileItsWriterHasItOpen) {
 }
 
 TEST(SnapshotEncodings, ByteOrderAndStringKindMakeNoDifference) {
+    // A quarter of w, f32[1024,1024], and all of norm, f32[1024].
+    constexpr int64_t share = (1024 * 1024 / 4 + 1024) * 4;
     for (const char* name : {"clean.h5", "big_endian.h5", "variable_strings.h5"}) {
         const Opened file(dataPath(name));
         EXPECT_THAT(file.paths(), ElementsAre("w", "norm")) << name;
-        EXPECT_THAT(file.inventory->deviceBytes(), ElementsAre(1052672, 1052672, 1052672, 1052672)) << name;
+        EXPECT_THAT(file.inventory->deviceBytes(), ElementsAre(share, share, share, share)) << name;
     }
 }
 
@@ -218,7 +221,8 @@ TEST(InterruptedLog, AKilledWritersRowsAreAllThere) {
 TEST(InterruptedLog, ACutOffCopyDropsItsZerosWithAWarning) {
     const Timeline timeline = openSource({dataPath("memory_cut_copy.h5")}, directReader())->timeline({}, {});
     EXPECT_EQ(timeline.devices().at(0).totals.samples, 90);
-    EXPECT_EQ(timeline.devices().at(0).totals.current, 94371840);
+    // Device 0 gains 1 MiB with each sample.
+    EXPECT_EQ(timeline.devices().at(0).totals.current, 90 << 20);
     EXPECT_THAT(timeline.warnings(), ElementsAre(HasSubstr("memory_cut_copy.h5: /memory: dropped 10 rows")));
 }
 

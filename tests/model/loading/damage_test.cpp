@@ -1,14 +1,15 @@
-// Runs the real program on damaged copies of every sample under tests/data. SHARDSCOPE_DAMAGE_CASES sets how many.
+// Runs the real program on damaged copies of samples drawn at random from tests/data.
+// SHARDSCOPE_DAMAGE_CASES sets how many.
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
+#include "model/core/output_file.h"
 #include "tests/support/builders.h"
 #include "tests/support/files.h"
+#include "tests/support/program.h"
 
 namespace shardscope::test {
 namespace {
@@ -67,7 +68,7 @@ void damage(Random& random, const fs::path& file) {
         }
     }
     fs::remove(file);
-    std::ofstream(file, std::ios::binary) << bytes;
+    writeBytes(file, bytes);
 }
 
 void capResources() {
@@ -79,6 +80,8 @@ void capResources() {
     // A damaged size can make a dataset enormous, and packing it then meets what looks like a full disk.
     cap(RLIMIT_FSIZE, rlim_t{32} << 20);
     std::signal(SIGXFSZ, SIG_IGN);
+    // The answer is not looked at, and must not meet that cap.
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     cap(RLIMIT_CORE, 0);
     alarm(180);
 #ifdef SHARDSCOPE_SANITIZED
@@ -89,42 +92,19 @@ void capResources() {
 #endif
 }
 
-struct Outcome {
-    int status = 0;  ///< As waitpid() gives it.
-    std::string messages;
-};
-
-Outcome runCapped(std::vector<std::string> arguments, const std::string& messageFile) {
-    arguments.insert(arguments.begin(), programPath());
-    std::vector<char*> pointers(arguments.size() + 1);
-    for (size_t n = 0; n < arguments.size(); ++n) pointers[n] = arguments[n].data();
-    const pid_t pid = fork();
-    if (pid == 0) {
-        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-        dup2(open(messageFile.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600), STDERR_FILENO);
-        capResources();
-        execv(pointers.front(), pointers.data());
-        _exit(127);
-    }
-    Outcome outcome{.status = -1};
-    waitpid(pid, &outcome.status, 0);
-    outcome.messages = readFile(messageFile);
-    return outcome;
-}
-
 /// What is wrong with how the program took a damaged file; empty if nothing is.
 std::string faultOf(const Outcome& outcome, const std::string& name) {
-    const auto says = [&](std::string_view words) { return outcome.messages.find(words) != std::string::npos; };
-    if (!WIFEXITED(outcome.status)) return fmt::format("it died of signal {}", WTERMSIG(outcome.status));
-    if (WEXITSTATUS(outcome.status) > 2) return fmt::format("its status is {}", WEXITSTATUS(outcome.status));
+    const auto says = [&](std::string_view words) { return outcome.err.find(words) != std::string::npos; };
+    if (outcome.status < 0) return fmt::format("it died of signal {}", -outcome.status);
+    if (outcome.status > 2) return fmt::format("its status is {}", outcome.status);
     if (says("HDF5-DIAG")) return "HDF5's error stack is shown";
     if (says("runtime error:")) return "a child met undefined behaviour in our own code";
     // A sanitizer also reports a child's crash inside libhdf5, which is contained.
     if (says("AddressSanitizer") && says("ERROR:") && !says("libhdf5"))
         return "a sanitizer found a fault in our own code";
-    if (WEXITSTATUS(outcome.status) != 2) return {};
+    if (outcome.status != 2) return {};
     if (says("File too large")) return {};
-    const std::string last = outcome.messages.substr(outcome.messages.rfind('\n', outcome.messages.size() - 2) + 1);
+    const std::string last = outcome.err.substr(outcome.err.rfind('\n', outcome.err.size() - 2) + 1);
     if (!last.starts_with("shardscope: ") || last.find(name) == std::string::npos) return "its message names no file";
     return {};
 }
@@ -153,13 +133,13 @@ TEST_P(DamagedFiles, NeverCrashOrHangTheProgram) {
                                                            {"diff", sample, copy}};
         // Packing reads everything that there is to read.
         for (const auto& command : {{"pack", copy, "-o", folder / "packed.h5"}, anyOf(random, others)}) {
-            const Outcome outcome = runCapped(command, folder / "messages");
+            const Outcome outcome = runProgram(command, capResources);
             EXPECT_EQ(faultOf(outcome, sample.filename()), "")
                 << "seed " << seed << ", " << command.front() << " of " << sample << "\n"
-                << outcome.messages;
+                << outcome.err;
             ++tally[outcome.status == 0 ? "opened" : "refused"];
-            if (outcome.messages.find("reading it crashed") != std::string::npos) ++tally["contained crashes"];
-            if (outcome.messages.find("made no progress") != std::string::npos) ++tally["contained hangs"];
+            if (outcome.err.find("reading it crashed") != std::string::npos) ++tally["contained crashes"];
+            if (outcome.err.find("made no progress") != std::string::npos) ++tally["contained hangs"];
         }
     }
     for (const auto& [outcome, count] : tally) fmt::print("{}: {}\n", outcome, count);

@@ -1,6 +1,5 @@
 #include <set>
 
-#include "model/sharding/layout.h"
 #include "tests/model/loading/fake_run.h"
 
 namespace shardscope::test {
@@ -98,11 +97,8 @@ TEST_F(Merging, ADifferingShapeOrTypeNamesTheArrayAndBothFiles) {
 using ShardSet = std::set<std::pair<DeviceId, Box>>;
 
 void addShards(const Array& array, ShardSet& shards) {
-    if (!array.sharding) return;
-    const Layout layout(*array.sharding, array.shape);
-    for (const auto& [holder, tile] : layout.shards()) {
-        shards.emplace(holder.device, Box(layout.box(tile).begin(), layout.box(tile).end()));
-    }
+    const ShardList list = shardListOf(array);
+    shards.insert(list.begin(), list.end());
 }
 
 TEST_F(Merging, ShardsAreTheUnionOfEveryFilesShards) {

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "model/core/output_file.h"
 #include "tests/model/loading/fake_run.h"
 
 namespace shardscope::test {
@@ -16,7 +17,7 @@ TEST_F(Opening, AFolderMeansItsFinishedHdf5FilesInNaturalOrder) {
     write("host10.h5");
     write("host2.HDF5");
     write("unnamed");
-    std::ofstream(folder / "unnamed") << "\x89HDF\r\n\x1a\n";
+    writeBytes(folder / "unnamed", "\x89HDF\r\n\x1a\n");
     for (const char* name : {"notes.txt", ".host3.h5", "host4.h5.tmp"}) touch(name);
     std::filesystem::create_directory(folder / "nested.h5");
     const SourcePtr source = open();
@@ -134,7 +135,7 @@ TEST_F(Refreshing, AFileThatStopsReadingKeepsWhatItHadUntilItRecovers) {
 TEST(Recognising, SaysWhatAFileIsWhenItCannotBeOpened) {
     const TemporaryFolder folder;
     const auto opening = [&](const std::string& name, const std::optional<std::string>& bytes) {
-        if (bytes) std::ofstream(folder / name, std::ios::binary) << *bytes;
+        if (bytes) writeBytes(folder / name, *bytes);
         return [path = folder / name] { openSource({path}, directReader()); };
     };
     EXPECT_THAT(opening("absent.h5", {}), failsWith("absent.h5: No such file"));

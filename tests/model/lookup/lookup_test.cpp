@@ -85,9 +85,7 @@ Bags randomBags(Random& random, const Shape& shape) {
 
 Array randomTable(Random& random) {
     const Shape shape{between(random, 1, 13), between(random, 1, 4)};
-    return array("table", shape,
-                 between(random, 0, 1) == 0 ? randomBoxSharding(random, shape) : randomMeshSharding(random, 2, false),
-                 "float64");
+    return array("table", shape, randomSharding(random, shape, {.boxPercent = 50, .partial = false}), "float64");
 }
 
 TEST(Reads, PerDeviceAgreeWithAskingEveryIndex) {

@@ -23,16 +23,6 @@ SampleBlock randomSamples(Random& random, bool clockStepsBack) {
     return block;
 }
 
-MemoryLog logOf(SampleBlock block, std::vector<DeviceId> devices = logDevices) {
-    const auto [earliest, latest] = std::ranges::minmax(block.time);
-    return {.devices = std::move(devices),
-            .rows = std::ssize(block.time),
-            .firstTime = block.time.front(),
-            .earliest = earliest,
-            .latest = latest,
-            .samples = std::make_shared<const SampleBlock>(std::move(block))};
-}
-
 void expectBucket(const LogScan& scan, size_t n, const SampleBlock& block) {
     const Bucket& bucket = scan.buckets[n];
     for (size_t column = 0; column < 3; ++column) {
@@ -56,7 +46,7 @@ TEST(LogScan, KeepsEverySpikeAtEveryZoom) {
     for (int seed = 0; seed < 150; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const MemoryLog log = logOf(randomSamples(random, seed % 2 == 0));
+        const MemoryLog log = logOf(randomSamples(random, seed % 2 == 0), logDevices);
         const double from = log.earliest + static_cast<double>(between(random, -10, 100));
         const ScanQuery query{from, from + static_cast<double>(between(random, 0, 200)),
                               static_cast<int>(between(random, 1, 40))};

@@ -1,6 +1,5 @@
 #include "model/notation/print.h"
 
-#include <numeric>
 #include <set>
 
 #include "model/notation/parse.h"
@@ -41,8 +40,7 @@ bool expectRoundTrip(const Array& original, Spelling spelling) {
 /// The same rule on the devices 0 … N-1, in order or shuffled.
 ShardingPtr onFirstDevices(const Sharding& sharding, Random& random) {
     MeshSharding form = *sharding.onMesh();
-    std::vector<DeviceId> ids(form.mesh->devices.size());
-    std::iota(ids.begin(), ids.end(), 0);
+    std::vector<DeviceId> ids = firstDeviceIds(std::ssize(form.mesh->devices));
     if (between(random, 0, 2) == 0) std::ranges::shuffle(ids, random);
     form.mesh = makeMesh("first", form.mesh->axisNames, form.mesh->axisSizes, ids);
     return makeSharding(form);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "model/sharding/description.h"
+#include "model/snapshot/subject.h"
 #include "model/values/value_reader.h"
 
 namespace shardscope::test {
@@ -55,8 +56,8 @@ void noteMemory(Lines& lines, const Source& source) {
         note(lines, log.devices, log.rows, log.fromAllocator, log.firstTime, log.latest);
     for (const Event& event : snapshot.events)
         note(lines, event.time, static_cast<int>(event.kind), event.device, event.step, event.label);
-    const Timeline timeline = source.timeline(overviewQuery(snapshot.logs), {});
-    for (const LogScan& scan : timeline.scans()) {
+    const TimelinePtr timeline = overviewOf(source);
+    for (const LogScan& scan : timeline->scans()) {
         note(lines, scan.devices, scan.droppedRows);
         for (const Extremes& cell : scan.cells) note(lines, cell.low, cell.high, cell.peak, cell.reserved);
         for (const Bucket& bucket : scan.buckets) note(lines, bucket.earliest, bucket.latest, bucket.rows);
@@ -100,13 +101,6 @@ std::string valuesText(const Source& source, const Array& array) {
     std::string text;
     for (size_t n = 0; n < values.size(); ++n) text += valueText(values.at(n), *knownDtype("float64")) + " ";
     return text;
-}
-
-std::vector<std::string> namesIn(const std::filesystem::path& folder) {
-    std::vector<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) names.push_back(entry.path().filename());
-    std::ranges::sort(names);
-    return names;
 }
 
 }  // namespace shardscope::test

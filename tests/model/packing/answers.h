@@ -14,7 +14,4 @@ std::vector<std::string> answersOf(const Source& source, const Bindings& binding
 std::string shardsText(const Array& array);
 std::string valuesText(const Source& source, const Array& array);
 
-/// The names in a folder, hidden ones too.
-std::vector<std::string> namesIn(const std::filesystem::path& folder);
-
 }  // namespace shardscope::test

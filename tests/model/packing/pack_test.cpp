@@ -11,6 +11,7 @@
 #include "model/packing/function_map.h"
 #include "model/sharding/unite.h"
 #include "tests/model/packing/answers.h"
+#include "tests/support/hdf5/editor.h"
 
 namespace shardscope::test {
 namespace {
@@ -148,9 +149,8 @@ TEST_F(Pack, KeepsRandomLayoutsAndTheirValues) {
     Capture capture{.info = {.name = "c"}};
     for (int n = 0; n < 40; ++n) {
         const Shape shape = randomShape(random, n % 4);
-        Array& one = capture.arrays.emplace_back(
-            array(std::to_string(n), shape,
-                  n % 3 == 0 ? randomBoxSharding(random, shape) : randomMeshSharding(random, shape.size()), "int16"));
+        Array& one =
+            capture.arrays.emplace_back(array(std::to_string(n), shape, randomSharding(random, shape), "int16"));
         one.values.emplace_back();
         source.addValues<int16_t>(one, [&](DeviceId, int32_t, const Shape&) { return static_cast<int16_t>(random()); });
     }
@@ -178,29 +178,20 @@ TEST_F(Pack, AnOrdinaryFileKeepsItsValuesAndSaysWhatIsLeftOut) {
 
 /// `chunked` holds 0 … 11 in chunks of 2 × 3, and `virtual` has two copies of it, the second from an absent file.
 void writeChunkedAndVirtual(const std::string& path, const std::string& sourcePath) {
-    const h5::Lock lock;
-    const std::array<hsize_t, 2> shape{3, 4};
-    const std::array<hsize_t, 2> doubled{6, 4};
-    const h5::Handle space(H5Screate_simple(2, shape.data(), nullptr));
-    const h5::Handle whole(H5Screate_simple(2, doubled.data(), nullptr));
-    const h5::Handle chunked(H5Pcreate(H5P_DATASET_CREATE));
-    H5Pset_chunk(chunked, 2, std::array<hsize_t, 2>{2, 3}.data());
-    const h5::Handle mapped(H5Pcreate(H5P_DATASET_CREATE));
-    for (const hsize_t row : {0, 3}) {
-        H5Sselect_hyperslab(whole, H5S_SELECT_SET, std::array<hsize_t, 2>{row, 0}.data(), nullptr, shape.data(),
-                            nullptr);
-        H5Pset_virtual(mapped, whole, row == 0 ? fs::path(sourcePath).filename().c_str() : "absent.h5", "chunked",
-                       space);
-    }
-    const auto create = [](const std::string& file, const char* name, hid_t extent, hid_t properties) {
-        const h5::Handle root(H5Fcreate(file.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
-        return h5::Handle(H5Dcreate2(root, name, H5T_STD_I16BE, extent, H5P_DEFAULT, properties, H5P_DEFAULT));
-    };
+    const Editor source(sourcePath);
     std::array<int, 12> numbers{};
     std::iota(numbers.begin(), numbers.end(), 0);
-    H5Dwrite(create(sourcePath, "chunked", space, chunked), H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-             numbers.data());
-    create(path, "virtual", whole, mapped);
+    H5Dwrite(source.dataset("chunked", H5T_STD_I16BE, {3, 4}, nullptr, chunked({2, 3})), H5T_NATIVE_INT, H5S_ALL,
+             H5S_ALL, H5P_DEFAULT, numbers.data());
+    const h5::Handle whole = dataspace({6, 4});
+    const h5::Handle mapped(H5Pcreate(H5P_DATASET_CREATE));
+    for (const hsize_t row : {0, 3}) {
+        H5Sselect_hyperslab(whole, H5S_SELECT_SET, std::array<hsize_t, 2>{row, 0}.data(), nullptr,
+                            std::array<hsize_t, 2>{3, 4}.data(), nullptr);
+        H5Pset_virtual(mapped, whole, row == 0 ? fs::path(sourcePath).filename().c_str() : "absent.h5", "chunked",
+                       dataspace({3, 4}));
+    }
+    Editor(path).dataset("virtual", H5T_STD_I16BE, {6, 4}, nullptr, mapped);
 }
 
 TEST_F(Pack, ChunksAndVirtualSourcesStayShards) {
@@ -246,12 +237,10 @@ TEST_F(Pack, NeverReplacesAFileThatHoldsAnInputsValues) {
     for (const char* name : {"types.onnx", "types.data"}) fs::copy(dataPath("foreign") + "/" + name, inputs / name);
     writeBytes(inputs / "raw.bin", "a");
     {
-        const h5::Lock lock;
+        const Editor file(inputs / "raw.h5");
         const h5::Handle creation(H5Pcreate(H5P_DATASET_CREATE));
         H5Pset_external(creation, "raw.bin", 0, 1);
-        const h5::Handle file(H5Fcreate((inputs / "raw.h5").c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
-        const h5::Handle scalar(H5Screate(H5S_SCALAR));
-        const h5::Handle dataset(H5Dcreate2(file, "x", H5T_NATIVE_UINT8, scalar, H5P_DEFAULT, creation, H5P_DEFAULT));
+        file.dataset("x", H5T_NATIVE_UINT8, {}, nullptr, creation);
     }
     for (const auto& files : {std::pair("types.onnx", "types.data"), std::pair("raw.h5", "raw.bin")}) {
         EXPECT_THAT([&] { pack(*openDirectly(inputs / files.first), inputs / files.second); },

@@ -12,19 +12,15 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-Array ownedBy(int64_t owner, Array state) {
-    state.owner = owner;
-    return state;
-}
-
 /// A parameter with its state before and after it, on data=2 × model=2.
 InventoryPtr training() {
     const MeshPtr square = mesh({{"data", 2}, {"model", 2}});
     const ShardingPtr whole = onMesh(square, {});
-    return inventory(
-        {ownedBy(1, array("mu/w", {8, 16}, whole)), array("params/w", {8, 16}, onMesh(square, {{"model"}})),
-         ownedBy(1, array("rows/w", {8, 1}, whole)), ownedBy(1, array("state/params/w/step", {}, whole))},
-        devices(4));
+    return inventory({withRole(array("mu/w", {8, 16}, whole), Role::Unknown, 1),
+                      array("params/w", {8, 16}, onMesh(square, {{"model"}})),
+                      withRole(array("rows/w", {8, 1}, whole), Role::Unknown, 1),
+                      withRole(array("state/params/w/step", {}, whole), Role::Unknown, 1)},
+                     devices(4));
 }
 
 std::vector<std::string> specsOf(const Prediction& prediction) {

@@ -6,7 +6,6 @@
 #include "model/sharding/pool.h"
 #include "model/sharding/unite.h"
 #include "tests/support/builders.h"
-#include "tests/support/memory_source.h"
 
 namespace shardscope::test {
 namespace {
@@ -81,10 +80,6 @@ std::vector<ElementShard> layoutShards(const Sharding& sharding, const Shape& sh
     EXPECT_TRUE(std::ranges::is_sorted(shards, {}, &ElementShard::device));
     std::ranges::sort(shards);
     return shards;
-}
-
-ShardingPtr randomSharding(Random& random, const Shape& shape) {
-    return between(random, 0, 2) == 0 ? randomBoxSharding(random, shape) : randomMeshSharding(random, shape.size());
 }
 
 TEST(Layout, HoldsTheElementsThatTheFormatSays) {

@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "model/core/blocks.h"
 #include "model/values/decode.h"
 #include "model/values/heat_map.h"
 #include "tests/support/builders.h"
@@ -100,9 +99,7 @@ TEST(ValueReader, AssemblesAnyRegionOfAnyLayout) {
     for (int seed = 0; seed < 300; ++seed) {
         Random random(seed);
         const Shape shape = randomShape(random, seed % 4);
-        const Array values =
-            array("a", shape,
-                  seed % 3 == 0 ? randomBoxSharding(random, shape) : randomMeshSharding(random, shape.size()), "int32");
+        const Array values = array("a", shape, randomSharding(random, shape), "int32");
         std::vector<DeviceId> recorded = values.sharding->devices();
         if (seed % 5 < 2) std::erase_if(recorded, [&](DeviceId) { return between(random, 0, 3) == 0; });
         MemorySource source;
@@ -198,9 +195,7 @@ TEST(HeatMap, LosesNoNanOutlierOrUnrecordedElement) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const Shape shape = randomShape(random, seed % 4);
-        const Array values =
-            array("a", shape,
-                  seed % 3 == 0 ? randomBoxSharding(random, shape) : randomMeshSharding(random, shape.size(), false));
+        const Array values = array("a", shape, randomSharding(random, shape, {.partial = false}));
         MemorySource source;
         source.addValues<float>(values, [&](DeviceId, int32_t, const Index&) {
             const int64_t draw = between(random, -30, 30);
@@ -244,17 +239,6 @@ TEST(HeatMap, ShowsAHugeArrayOfWhichLittleWasRecorded) {
     const HeatMap map = heatMap(ValueReader(source, huge), {0, 1, wholeBox(huge.shape), 4, 4});
     EXPECT_TRUE(map.at(0, 0).hasNan && map.at(0, 0).isPartlyUnrecorded());
     EXPECT_TRUE(map.at(3, 3).isUnrecorded());
-}
-
-TEST(ValueReader, BlocksFollowEachOtherInRowMajorOrder) {
-    const Box region{{1, 4}, {0, 700}, {5, 3005}};
-    int64_t done = 0;
-    forEachBlockOf(region, {}, [&](const Box& block) {
-        EXPECT_EQ(offsetIn(region, {block[0].start, block[1].start, block[2].start}), done);
-        EXPECT_LE(volume(block), 1 << 20);
-        done += volume(block);
-    });
-    EXPECT_EQ(done, volume(region));
 }
 
 TEST(Values, TableLabelsEachStretch) {

@@ -21,9 +21,10 @@ public:
     void settle();
     void waitFor(const std::function<bool()>& condition);
 
-    /// These do not settle. Without a target, it falls on the window itself.
+    /// These two do not settle. Without a target, the drop falls on the window itself.
     void drop(const QMimeData& payload, QWidget* target = nullptr);
     void dropPaths(const std::vector<std::string>& paths, QWidget* target = nullptr);
+    /// Drops the path, and settles.
     void open(const std::string& path);
 
     /// Brings the panel with this title into view.

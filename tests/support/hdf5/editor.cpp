@@ -1,4 +1,4 @@
-#include "tests/model/hdf5/editor.h"
+#include "tests/support/hdf5/editor.h"
 
 #include <sys/file.h>
 
