@@ -124,7 +124,10 @@ private:
     }
 
     void drawSheets(Canvas& canvas, const SheetGrid& grid) const {
-        const auto inset = [](double length) { return length > 24 ? 1 : length > 5 ? 0.5 : 0; };
+        // Tiles that were parted one way alone would pass for stripes, unless they are plainly long.
+        const auto inset = [](double length, double other) {
+            return length > 24 ? 1 : std::min(length, other) > 5 ? 0.5 : 0;
+        };
         std::vector<Patch> patches;
         std::vector<Patch> alarms;
         std::vector<std::pair<QRectF, size_t>> roomy;
@@ -133,7 +136,9 @@ private:
             for (const size_t tile : sheets_.tiles(sheet)) {
                 QRectF box = grid.place(sheetBox, layout_.box(tile));
                 if (!box.intersects(grid.area())) continue;
-                box.adjust(inset(box.width()), inset(box.height()), -inset(box.width()), -inset(box.height()));
+                const double across = inset(box.width(), box.height());
+                const double down = inset(box.height(), box.width());
+                box.adjust(across, down, -across, -down);
                 (colors_.tints[tile].kind == Tint::Kind::Danger ? alarms : patches)
                     .push_back({box, fillOf(canvas.theme(), tile)});
                 if (box.width() >= 14 && box.height() >= 14) roomy.emplace_back(box & grid.area(), tile);
