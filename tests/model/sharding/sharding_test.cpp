@@ -267,6 +267,7 @@ TEST(Layout, NamesTheDevicesThatHoldAPart) {
 TEST(ShardingPool, GivesOnePointerJustForEqualForms) {
     Random random(7);
     std::vector<ShardingPtr> all;
+    all.reserve(400);
     for (int n = 0; n < 200; ++n)
         all.push_back(n % 2 == 0 ? randomMeshSharding(random, 1) : randomBoxSharding(random, {2}));
     for (size_t n = 0; n < 200; ++n) all.push_back(std::make_shared<const Sharding>(*all[n]));
