@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,5 +50,11 @@ struct Event {
 
     bool operator==(const Event&) const = default;
 };
+
+/// Of events in order of time, those from `from` to `to`, both included. A clock that went back gives none.
+inline std::span<const Event> eventsBetween(std::span<const Event> events, double from, double to) {
+    const auto first = std::ranges::lower_bound(events, from, {}, &Event::time);
+    return {first, std::ranges::upper_bound(first, events.end(), to, {}, &Event::time)};
+}
 
 }  // namespace shardscope

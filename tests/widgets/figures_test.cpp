@@ -204,8 +204,16 @@ TEST(MemoryFigure, DropsAPeakAtItsResetAndNeverLetsItSink) {
     const auto source = std::make_shared<MemorySource>(devices(1));
     source->addLog({0}, {{10, 20, 30}, {1, 1, 1}, {50, 90, 20}});
     const Subject subject = subjectOf(source);
-    EXPECT_EQ(counterLine(*subject.timeline->find(0), &Extremes::peak, 0),
-              (std::vector<QPointF>{{10, 50}, {20, 90}, {20, 20}, {30, 20}}));
+    const auto lineWith = [&](const std::vector<Event>& events) {
+        return peakLine(*subject.timeline->find(0), 0, events, 0);
+    };
+    EXPECT_EQ(lineWith({}), (std::vector<QPointF>{{10, 50}, {20, 90}, {20, 20}, {30, 20}}));
+
+    using enum Event::Kind;
+    const std::vector<QPointF> droppingAt25{{10, 50}, {20, 90}, {25, 90}, {25, 20}, {30, 20}};
+    EXPECT_EQ(lineWith({{25, PeakReset}}), droppingAt25);
+    EXPECT_EQ(lineWith({{15, PeakReset}, {21, Step}, {22, PeakReset, 1}, {25, PeakReset, 0}}), droppingAt25);
+    EXPECT_EQ(lineWith({{31, PeakReset}}), lineWith({}));
 }
 
 TEST(DevicesFigure, FillsItsRoomAndPartsTheHostsOfVeryManyDevices) {

@@ -190,9 +190,11 @@ private:
         };
         const QColor faint = translucent(color, 0.75 * color.alphaF());
         if (withCounters && hasReserved_)
-            series.push_back({cut(counterLine(*device, &Extremes::reserved, span_.origin)), faint, 1, Qt::DotLine});
-        if (withCounters && hasPeak_)
-            series.push_back({cut(counterLine(*device, &Extremes::peak, span_.origin)), faint, 1, Qt::DashLine});
+            series.push_back({cut(reservedLine(*device, span_.origin)), faint, 1, Qt::DotLine});
+        if (withCounters && hasPeak_) {
+            const std::vector<QPointF> peaks = peakLine(*device, id, subject_.snapshot().events, span_.origin);
+            series.push_back({cut(peaks), faint, 1, Qt::DashLine});
+        }
         const std::vector<QPointF> points = inUseLine(*device, span_.origin);
         const double room = stage.plot.width() / static_cast<double>(cut(points, true).size());
         series.push_back({cut(points), color, room < 2 ? 1 : width});

@@ -32,13 +32,28 @@ std::vector<QPointF> inUseLine(const Timeline::Device& device, double origin) {
     });
 }
 
-std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extremes::*figure, double origin) {
+std::vector<QPointF> reservedLine(const Timeline::Device& device, double origin) {
     return lineOf(device, [&](std::vector<QPointF>& points, const Bucket& bucket, const Extremes& memory) {
-        const double bytes = plotted(memory.*figure);
-        // A peak never sinks: it is reset, which the recorder does just after a sample.
-        if (figure == &Extremes::peak && !points.empty() && bytes < points.back().y())
+        points.emplace_back(bucket.latest - origin, plotted(memory.reserved));
+    });
+}
+
+std::vector<QPointF> peakLine(const Timeline::Device& device, DeviceId id, std::span<const Event> events,
+                              double origin) {
+    const auto resetsIt = [&](const Event& event) {
+        return event.kind == Event::Kind::PeakReset && (event.device < 0 || event.device == id);
+    };
+    double previous = 0;
+    return lineOf(device, [&](std::vector<QPointF>& points, const Bucket& bucket, const Extremes& memory) {
+        const double bytes = plotted(memory.peak);
+        if (!points.empty() && bytes < points.back().y()) {
+            const auto since = eventsBetween(events, previous, bucket.latest);
+            const auto reset = std::ranges::find_if(since, resetsIt);
+            if (reset != since.end()) points.emplace_back(reset->time - origin, points.back().y());
             points.emplace_back(points.back().x(), bytes);
+        }
         points.emplace_back(bucket.latest - origin, bytes);
+        previous = bucket.latest;
     });
 }
 

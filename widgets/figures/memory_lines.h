@@ -9,8 +9,10 @@ namespace shardscope {
 
 /// Both the lowest and the highest of every bucket, so that no spike is lost.
 std::vector<QPointF> inUseLine(const Timeline::Device& device, double origin);
-/// `figure` is the peak or the reserved bytes.
-std::vector<QPointF> counterLine(const Timeline::Device& device, int64_t Extremes::*figure, double origin);
+std::vector<QPointF> reservedLine(const Timeline::Device& device, double origin);
+/// A peak never sinks: it drops at the device's reset among `events`, or else at its last high sample.
+std::vector<QPointF> peakLine(const Timeline::Device& device, DeviceId id, std::span<const Event> events,
+                              double origin);
 /// The devices whose lines would lie exactly on each other, in order of their first.
 std::vector<std::vector<DeviceId>> coincidingDevices(const Timeline& timeline);
 /// One of the grid's bands, level across each column.

@@ -27,11 +27,6 @@ std::string eventText(const Event& event) {
     return event.device < 0 ? name : fmt::format("{} on device {}", name, event.device);
 }
 
-std::span<const Event> eventsBetween(const Snapshot& snapshot, double from, double to) {
-    return {std::ranges::lower_bound(snapshot.events, from, {}, &Event::time),
-            std::ranges::upper_bound(snapshot.events, to, {}, &Event::time)};
-}
-
 /// Gives each label the room beside its mark, first come first served.
 class LabelBand {
 public:
@@ -56,7 +51,7 @@ private:
 
 void drawTimeMarks(Canvas& canvas, const QRectF& area, const Scale& time, const Snapshot& snapshot) {
     const Theme& theme = canvas.theme();
-    const auto events = eventsBetween(snapshot, time.from, time.to);
+    const auto events = eventsBetween(snapshot.events, time.from, time.to);
     LabelBand labels(canvas, area);
     // Marks that come closer than `spacing` are thinned, and very many shrink to ticks so as not to hide the lines.
     const auto drawKind = [&](Event::Kind kind, const QColor& color, Qt::PenStyle pen, double spacing) {
@@ -106,11 +101,11 @@ std::vector<Swatch> timeMarkKey(const Theme& theme, const Snapshot& snapshot) {
 std::vector<std::string> happeningsAt(const Snapshot& snapshot, double moment, double reach) {
     constexpr size_t mostLines = 5;
     std::vector<std::string> lines;
-    const auto before = eventsBetween(snapshot, -INFINITY, moment);
+    const auto before = eventsBetween(snapshot.events, -INFINITY, moment);
     const auto step = std::find_if(before.rbegin(), before.rend(),
                                    [](const Event& event) { return event.kind == Event::Kind::Step; });
     if (step != before.rend()) lines.push_back("since " + eventText(*step));
-    for (const Event& event : eventsBetween(snapshot, moment - reach, moment + reach)) {
+    for (const Event& event : eventsBetween(snapshot.events, moment - reach, moment + reach)) {
         if (event.kind != Event::Kind::Step && lines.size() < mostLines) lines.push_back(eventText(event));
     }
     for (const CaptureInfo& capture : snapshot.captures) {
