@@ -48,7 +48,7 @@ void writeAtomically(const fs::path& target, const std::vector<std::string>& inp
                      const std::function<void(const fs::path&)>& write) {
     within(fmt::format("cannot write {}", target.string()), [&] {
         const auto isTarget = [&](const std::string& input) { return isSameFile(input, target); };
-        if (isPresent(target) && std::ranges::any_of(inputs, isTarget)) fail("it is one of the inputs");
+        if (std::ranges::any_of(inputs, isTarget)) fail("it is one of the inputs");
         try {
             replace(target, write);
         } catch (const fs::filesystem_error& error) {
