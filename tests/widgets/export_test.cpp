@@ -158,10 +158,10 @@ TEST(MatchingArrays, StayInTheirFolderUnderDistinctNames) {
 TEST(Report, SaysWhatATeamNeedsToKnow) {
     const TemporaryFolder folder;
     expectSilentSuccess(runBare({"report", dataPath("jax_training.h5"), "-o", folder / "r.pdf"}));
-    EXPECT_THAT(
-        pdfText(folder / "r.pdf"),
-        AllOf(HasSubstr("Least headroom"), HasSubstr("params/embedding is copied"), HasSubstr("Memory of 8 devices"),
-              HasSubstr("Memory by role on device 4"), HasSubstr("arrays with this layout")));
+    EXPECT_THAT(pdfText(folder / "r.pdf"),
+                AllOf(HasSubstr("Least headroom"), HasSubstr("params/embedding is copied"),
+                      HasSubstr("Memory of 8 devices"), HasSubstr("Memory by role on device 4"),
+                      HasSubstr("arrays with this layout"), ::testing::Not(HasSubstr("…"))));
 }
 
 TEST(Report, StaysShortForManyArraysAndLayouts) {

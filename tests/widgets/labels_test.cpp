@@ -3,9 +3,12 @@
 #include "tests/support/files.h"
 #include "tests/widgets/drawn.h"
 #include "widgets/figures/layout_figure.h"
+#include "widgets/figures/simple_figures.h"
 
 namespace shardscope::test {
 namespace {
+
+using ::testing::HasSubstr;
 
 void expectLabelsApart(const FigurePtr& figure) {
     for (const QSize size : {QSize(300, 200), QSize(467, 356), QSize(1120, 630)}) {
@@ -34,6 +37,34 @@ TEST(Labels, NeverOverlapInAnyLayout) {
         if (round % 4 == 1 && !shape.empty()) shape[0] *= 128'000;
         expectLabelsApart(layoutFigure(inventory({array("some/long/path/to/a/kernel", shape, sharding)}), 0));
     }
+}
+
+/// The figure's words, as if no line were broken.
+std::string flowingText(const Drawn& drawn) {
+    return fmt::format("{}", fmt::join(drawn.labels(), " "));
+}
+
+TEST(Labels, ALongFactWrapsAndLeftOutFactsLeaveAnEllipsis) {
+    const std::string verdict = "The fullest of 8 devices would hold 51.3 MiB, which leaves 44.7 MiB of 96 MiB.";
+    const auto textWith = [](const std::vector<std::string>& facts) {
+        return flowingText(Drawn(messageFigure("", {}, Frame{"Title", facts}), {320, 200}));
+    };
+    EXPECT_THAT(textWith({verdict}), HasSubstr(verdict));
+    EXPECT_THAT(textWith(std::vector<std::string>(3, "a fact that fills most of one line")), HasSubstr("…"));
+}
+
+TEST(Labels, ASizeStaysOnOneLine) {
+    cli::startHeadless();
+    EXPECT_THAT(wrapped("which leaves 96 MiB", Type::Body, textWidth("which leaves 96 M", Type::Body)),
+                ::testing::ElementsAre("which leaves", "96 MiB"));
+}
+
+TEST(Labels, ARowTitleLongerThanItsAxisWraps) {
+    Array weight = array("w", {4096, 8}, onMesh(mesh({{"fully_sharded", 2}}), {{"fully_sharded"}}));
+    weight.axisNames = "embedding,heads";
+    const FigurePtr figure = layoutFigure(inventory({weight}), 0);
+    EXPECT_THAT(flowingText(Drawn(figure, {640, 225})), HasSubstr("embedding: 4096 / fully_sharded=2"));
+    expectLabelsApart(figure);
 }
 
 TEST(Labels, NeverOverlapInAnyView) {

@@ -2,6 +2,7 @@
 
 #include <qcustomplot.h>
 
+#include <QRegularExpression>
 #include <QTextLayout>
 #include <cmath>
 
@@ -191,14 +192,9 @@ void Canvas::text(const QRectF& box, std::string_view text, const TextStyle& sty
 
 double Canvas::paragraph(const QRectF& box, std::string_view text, const TextStyle& style) {
     const double height = lineHeight(style.type);
-    std::vector<std::string> lines = wrapped(text, style.type, box.width());
     const auto room = static_cast<size_t>(std::max(0.0, box.height() + 0.5) / height);
-    if (lines.size() > room) {
-        if (room > 0) lines[room - 1] += " " + lines[room] + " …";
-        lines.resize(room);
-    }
     double top = box.top();
-    for (const std::string& line : lines) {
+    for (const std::string& line : squeezed(wrapped(text, style.type, box.width()), room)) {
         this->text({box.left(), top, box.width(), height}, line, style);
         top += height;
     }
@@ -207,7 +203,9 @@ double Canvas::paragraph(const QRectF& box, std::string_view text, const TextSty
 
 std::vector<std::string> wrapped(std::string_view text, Type type, double width) {
     if (textWidth(text, type) <= width) return {std::string(text)};
-    QTextLayout layout(shown(text), fontOf(type));
+    static const QRegularExpression beforeUnit(R"((?<=\d) (?=([KMGTPE]i)?B\b))");
+    const QString whole = shown(text);
+    QTextLayout layout(QString(whole).replace(beforeUnit, QChar(QChar::Nbsp)), fontOf(type));
     QTextOption option;
     option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     option.setUseDesignMetrics(true);
@@ -216,9 +214,15 @@ std::vector<std::string> wrapped(std::string_view text, Type type, double width)
     std::vector<std::string> lines;
     for (QTextLine line = layout.createLine(); line.isValid(); line = layout.createLine()) {
         line.setLineWidth(std::max(width - 1, 1.0));
-        lines.push_back(layout.text().mid(line.textStart(), line.textLength()).trimmed().toStdString());
+        lines.push_back(whole.mid(line.textStart(), line.textLength()).trimmed().toStdString());
     }
     layout.endLayout();
+    return lines;
+}
+
+std::vector<std::string> squeezed(std::vector<std::string> lines, size_t most, std::string_view separator) {
+    for (size_t n = most; most > 0 && n < lines.size(); ++n) lines[most - 1].append(separator).append(lines[n]);
+    lines.resize(std::min(lines.size(), most));
     return lines;
 }
 

@@ -85,6 +85,8 @@ private:
 
 /// The lines into which text wraps at this width.
 std::vector<std::string> wrapped(std::string_view text, Type type, double width);
+/// The last line that is kept takes on the rest, so that its ellipsis shows that something is left out.
+std::vector<std::string> squeezed(std::vector<std::string> lines, size_t most, std::string_view separator = " ");
 
 /// A picture that can be drawn at any size. It never changes, so the screen and an export can share it.
 class Figure {

@@ -10,7 +10,7 @@ constexpr double keyGap = 14;
 constexpr double swatchWidth = 14;
 constexpr double rampWidth = 110;
 
-/// Breaks only between facts.
+/// Breaks within a fact only if it is longer than a line.
 std::vector<std::string> factLines(const std::vector<std::string>& facts, double width) {
     std::vector<std::string> lines;
     for (const std::string& fact : facts) {
@@ -19,7 +19,7 @@ std::vector<std::string> factLines(const std::vector<std::string>& facts, double
         if (!lines.empty() && textWidth(longer, Type::Body) <= width) {
             lines.back() = longer;
         } else {
-            lines.push_back(fact);
+            std::ranges::move(wrapped(fact, Type::Body, width), std::back_inserter(lines));
         }
     }
     return lines;
@@ -31,11 +31,9 @@ void drawHeading(Canvas& canvas, QRectF& room, const Frame& frame) {
     QRectF row(room.topLeft(), QSizeF(room.width(), lineHeight(Type::Title)));
     canvas.text(row, frame.title, {.type = Type::Title, .elision = Qt::ElideMiddle});
     const QRectF beside = row.adjusted(textWidth(frame.title, Type::Title) + 14, 1, 0, 1);
-    std::vector<std::string> lines = factLines(frame.facts, beside.width());
+    const std::vector<std::string> lines = factLines(frame.facts, room.width());
     if (!isShallow || lines.size() != 1 || !canvas.label(beside, lines.front(), muted)) {
-        lines = factLines(frame.facts, room.width());
-        lines.resize(std::min<size_t>(lines.size(), isShallow ? 2 : 4));
-        for (const std::string& line : lines) {
+        for (const std::string& line : squeezed(lines, isShallow ? 2 : 4, factSeparator)) {
             row = QRectF(room.left(), row.bottom() + 1, room.width(), lineHeight(Type::Body));
             canvas.text(row, line, muted);
         }

@@ -12,12 +12,18 @@ double rowTicksWidth(int64_t rows) {
     return textWidth(std::to_string(rows), Type::Small) + tickLabelGap + 6;
 }
 
+std::vector<std::string> rowTitleLines(const Array& array, size_t axis, const QRectF& room) {
+    return squeezed(wrapped(axisTitle(array, axis), Type::Body, room.height()), 2);
+}
+
 }  // namespace
 
 QRectF roomWithinAxes(const QRectF& framed, const Array& array, const AxisChoice& axes) {
     const double title = lineHeight(Type::Body);
-    return framed.adjusted(axes.rows ? rowTicksWidth(array.shape[*axes.rows]) + title : 0,
-                           axes.columns ? columnTicksHeight + title : 6, -4, -6);
+    const QRectF room = framed.adjusted(0, axes.columns ? columnTicksHeight + title : 6, -4, -6);
+    if (!axes.rows) return room;
+    const auto lines = static_cast<double>(rowTitleLines(array, *axes.rows, room).size());
+    return room.adjusted(rowTicksWidth(array.shape[*axes.rows]) + lines * title, 0, 0, 0);
 }
 
 void drawArrayAxisTitles(Canvas& canvas, const QRectF& room, const QRectF& area, const Array& array,
@@ -27,8 +33,13 @@ void drawArrayAxisTitles(Canvas& canvas, const QRectF& room, const QRectF& area,
                       axisTitle(array, *axis));
     }
     if (const auto axis = axes.rows) {
-        drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left,
-                      rowTicksWidth(array.shape[*axis]), axisTitle(array, *axis));
+        const std::vector<std::string> lines = rowTitleLines(array, *axis, room);
+        double distance =
+            rowTicksWidth(array.shape[*axis]) + static_cast<double>(lines.size()) * lineHeight(Type::Body);
+        for (const std::string& line : lines) {
+            distance -= lineHeight(Type::Body);
+            drawAxisTitle(canvas, {area.left(), room.top(), 0, room.height()}, Edge::Left, distance, line);
+        }
     }
 }
 
