@@ -40,8 +40,9 @@ std::vector<LayoutGroup> groupByLayout(const Inventory& inventory) {
     }
     std::vector<LayoutGroup> groups;
     for (auto& [key, group] : byKey) {
-        std::ranges::stable_sort(group.arrays, std::greater(),
-                                 [&](size_t row) { return inventory.footprint(row).bytes; });
+        std::ranges::stable_sort(group.arrays, std::greater(), [&](size_t row) {
+            return std::pair(inventory.footprint(row).bytes, inventory.arrays()[row].role == Role::Parameter);
+        });
         groups.push_back(std::move(group));
     }
     std::ranges::stable_sort(groups, std::greater(), &LayoutGroup::storedBytes);

@@ -114,6 +114,13 @@ TEST(LayoutGroups, JoinEqualRulesWhateverObjectsHoldThem) {
     EXPECT_THAT(groups[1].arrays, ElementsAre(10));
 }
 
+TEST(LayoutGroups, AreLedByTheLargestAndAmongEqualsByAParameter) {
+    const ShardingPtr copied = onMesh(mesh({{"data", 2}}), {});
+    std::vector arrays{array("moment", {4}, copied), array("weight", {4}, copied), array("batch", {8}, copied)};
+    arrays[1].role = Role::Parameter;
+    EXPECT_THAT(groupByLayout(*inventory(arrays)).at(0).arrays, ElementsAre(2, 1, 0));
+}
+
 TEST(DeviceGroups, PlaceEveryDeviceOnce) {
     std::vector<Device> rows = devices(10, 4)->rows();
     for (Device& device : rows) device.coords = device.id < 9 ? Shape{device.id % 2, device.id / 4} : Shape{};
