@@ -187,7 +187,10 @@ bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
     if (!drop->mimeData()->hasUrls() && (isField || !drop->mimeData()->hasText())) return false;
     drop->setDropAction(Qt::CopyAction);
     drop->accept();
-    if (type == QEvent::Drop) take(*drop->mimeData(), target);
+    if (type != QEvent::Drop) return true;
+    // Or the next keys would go to the file manager.
+    target->activateWindow();
+    take(*drop->mimeData(), target);
     return true;
 }
 

@@ -38,6 +38,14 @@ const Timeline::Device* Timeline::find(DeviceId id) const {
     return found == devices_.end() ? nullptr : &found->second;
 }
 
+int64_t Timeline::highest(int64_t Extremes::*figure) const {
+    int64_t most = -1;
+    for (const LogScan& scan : scans_) {
+        for (const Extremes& cell : scan.cells) most = std::max(most, cell.*figure);
+    }
+    return most;
+}
+
 std::optional<Reading> Timeline::nearest(DeviceId id, double time) const {
     const Device* device = find(id);
     if (!device) return std::nullopt;

@@ -45,6 +45,8 @@ public:
     const std::map<DeviceId, Device>& devices() const { return devices_; }
     /// Null for a device that no log names.
     const Device* find(DeviceId id) const;
+    /// Of one figure over all devices and times; -1 where it was never recorded.
+    int64_t highest(int64_t Extremes::*figure) const;
     /// The bucket nearest to `time` in which the device's `current` is known.
     std::optional<Reading> nearest(DeviceId id, double time) const;
 

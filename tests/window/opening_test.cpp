@@ -30,6 +30,16 @@ TEST(Dropping, OpensAFileAFolderOrSeveralFilesAnywhere) {
     EXPECT_THAT(user.session().subject().snapshot().processes, ::testing::ElementsAre(0, 1));
 }
 
+TEST(Dropping, TakesTheKeyboard) {
+    Driver user;
+    QWidget fileManager;
+    fileManager.show();
+    fileManager.activateWindow();
+    user.waitFor([&] { return fileManager.isActiveWindow(); });
+    user.open(dataPath("clean.h5"));
+    EXPECT_TRUE(user.window().isActiveWindow());
+}
+
 TEST(Dropping, ABadFileShowsItsCauseAndLeavesTheRunAsItWas) {
     Driver user;
     user.open(dataPath("jax_training.h5"));

@@ -10,6 +10,7 @@
 #include <QToolTip>
 #include <QTreeView>
 
+#include "model/arrangement/array_outline.h"
 #include "tests/support/files.h"
 #include "tests/window/driver/driver.h"
 #include "widgets/views/export_dialog.h"
@@ -81,6 +82,29 @@ TEST_F(TrainingRun, TheTimelineZoomsAndGoesToTheNearestCapture) {
     EXPECT_NEAR(memory.look().viewport.left(), 0.5, 0.01);
     EXPECT_NEAR(memory.look().viewport.width(), 0.25, 0.01);
     EXPECT_TRUE(user.selection().times);
+}
+
+TEST_F(TrainingRun, TheTimelineOffersOnlyWhatWasRecorded) {
+    const auto offered = [&] {
+        std::vector<std::string> names;
+        for (const char* name : {"Peak", "Reserved", "Limit", "Whole run"}) {
+            if (user.find<QAbstractButton>(name).isEnabled()) names.emplace_back(name);
+        }
+        return names;
+    };
+    EXPECT_THAT(offered(), ::testing::ElementsAre("Limit", "Whole run"));
+    user.open(dataPath("tf_dtensor.h5"));
+    EXPECT_THAT(offered(), ::testing::Contains("Peak"));
+    user.open(dataPath("faults.h5"));
+    EXPECT_THAT(offered(), ::testing::IsEmpty());
+}
+
+TEST_F(TrainingRun, ASmallScreenShowsSpecsAndThePlannersWholeVerdict) {
+    const QHeaderView& header = *user.find<QTreeView>("Arrays").header();
+    const int spec = static_cast<int>(ArrayOutline::Column::Spec);
+    EXPECT_LE(header.sectionViewportPosition(spec) + header.sectionSize(spec), header.viewport()->width());
+    user.show("Planner");
+    EXPECT_THAT(user.figureText("Planner"), AllOf(HasSubstr("which leaves"), ::testing::Not(HasSubstr("…"))));
 }
 
 TEST_F(TrainingRun, EachPlantedMistakeIsOneClickAway) {

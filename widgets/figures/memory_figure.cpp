@@ -69,13 +69,8 @@ private:
             if (device.totals.peak > worst_.peak) std::tie(worstDevice_, worst_) = std::tie(id, device.totals);
             if (const Device* row = devices().find(id); row && row->memoryLimit > 0) limits_.insert(row->memoryLimit);
         }
-        int64_t mostReserved = -1;
-        for (const LogScan& scan : subject_.timeline->scans()) {
-            for (const Extremes& cell : scan.cells) {
-                mostReserved = std::max(mostReserved, cell.reserved);
-                hasPeak_ |= options_.peak && cell.peak >= 0;
-            }
-        }
+        const int64_t mostReserved = subject_.timeline->highest(&Extremes::reserved);
+        hasPeak_ = options_.peak && subject_.timeline->highest(&Extremes::peak) >= 0;
         hasReserved_ = options_.reserved && mostReserved >= 0;
         top_ = static_cast<double>(std::max({worst_.peak, hasReserved_ ? mostReserved : 0, int64_t{16}}));
         // A limit far above everything would flatten the lines; the heading gives it instead.
@@ -289,6 +284,14 @@ private:
 };
 
 }  // namespace
+
+MemoryOptions recordedOptions(const Subject& subject) {
+    const Timeline& timeline = *subject.timeline;
+    const auto isLimited = [&](const Device& device) { return device.memoryLimit > 0 && timeline.find(device.id); };
+    return {.peak = timeline.highest(&Extremes::peak) >= 0,
+            .reserved = timeline.highest(&Extremes::reserved) >= 0,
+            .limit = std::ranges::any_of(*subject.snapshot().devices, isLimited)};
+}
 
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options, const Job& job) {
     const auto hasSamples = [](const auto& entry) { return entry.second.totals.peak >= 0; };

@@ -13,6 +13,9 @@ struct MemoryOptions {
     TimelinePtr detail;
 };
 
+/// Those options on for which the run has something to draw.
+MemoryOptions recordedOptions(const Subject& subject);
+
 /// Memory over time: a line per device, or for many devices a heat map under a band. Must be drawn on the main thread.
 FigurePtr memoryFigure(const Subject& subject, const MemoryOptions& options = {}, const Job& job = {});
 

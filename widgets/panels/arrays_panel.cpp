@@ -74,12 +74,15 @@ void ArraysPanel::showOutline(OutlinePtr outline) {
 
 void ArraysPanel::fitColumns() {
     constexpr int leastForPaths = 150;
+    constexpr int leastForSpecs = 80;
     // The paths take what is left by as many whole columns as fit. The rest are a scroll away.
     int spare = tree_->viewport()->width() - leastForPaths;
     bool fits = true;
     for (int place = 1; place < model_.columnCount(); ++place) {
         const int column = tree_->header()->logicalIndex(place);
-        tree_->setColumnWidth(column, snugWidth(*tree_, column, 150));
+        // A shortened spec says more than blank space after the paths.
+        const bool takesSpare = column == static_cast<int>(ArrayOutline::Column::Spec) && spare >= leastForSpecs;
+        tree_->setColumnWidth(column, snugWidth(*tree_, column, takesSpare ? std::min(spare, 150) : 150));
         fits = fits && tree_->columnWidth(column) <= spare;
         if (fits) spare -= tree_->columnWidth(column);
     }

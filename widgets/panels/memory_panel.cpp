@@ -12,11 +12,12 @@ MemoryPanel::MemoryPanel(Session& session) : Panel(session, "Memory", Aspect::Ti
     addToggle("Peak", &MemoryOptions::peak);
     addToggle("Reserved", &MemoryOptions::reserved);
     addToggle("Limit", &MemoryOptions::limit);
-    addControl(toolButton("Go to the worst peak",
-                          "Select the device and the moment nearest to a limit, and explain them",
-                          [this] { session_.goToWorstPeak(); }));
-    addControl(toolButton("Whole run", "Zoom out. Drag across the figure, or turn the wheel, to zoom in.",
-                          [this] { view().resetZoom(); }));
+    buttons_ = {
+        toolButton("Go to the worst peak", "Select the device and the moment nearest to a limit, and explain them",
+                   [this] { session_.goToWorstPeak(); }),
+        toolButton("Whole run", "Zoom out. Drag across the figure, or turn the wheel, to zoom in.",
+                   [this] { view().resetZoom(); })};
+    for (QWidget* button : buttons_) addControl(button);
     view().setDragZooms(true);
     connect(&view(), &FigureView::viewportChanged, this, &MemoryPanel::takeViewport);
     detailDelay_.setSingleShot(true);
@@ -32,6 +33,15 @@ void MemoryPanel::addToggle(const QString& name, bool MemoryOptions::*isShown) {
         refreshSoon();
     });
     addControl(box);
+    toggles_.emplace_back(box, isShown);
+}
+
+void MemoryPanel::enableControls(const std::optional<MemoryOptions>& recorded) {
+    for (QWidget* button : buttons_) button->setEnabled(recorded.has_value());
+    for (const auto& [box, isShown] : toggles_) {
+        box->setEnabled(recorded && (*recorded).*isShown);
+        box->setToolTip(box->isEnabled() ? "" : "Not recorded in this run");
+    }
 }
 
 void MemoryPanel::refresh(Aspects changed) {
@@ -39,9 +49,15 @@ void MemoryPanel::refresh(Aspects changed) {
         followTimes();
         return detailDelay_.start();
     }
-    if (!session_.timelineExcuse().empty()) return say(session_.timelineExcuse());
+    if (!session_.timelineExcuse().empty()) {
+        enableControls(std::nullopt);
+        return say(session_.timelineExcuse());
+    }
     work([this, subject = session_.subject(), options = options_, times = session_.selection().times](const Job& job) {
-        return [this, made = memoryExhibit(subject, options, times, job), span = timeSpanOf(subject)] {
+        const auto recorded =
+            subject.timeline->devices().empty() ? std::nullopt : std::optional(recordedOptions(subject));
+        return [this, recorded, made = memoryExhibit(subject, options, times, job), span = timeSpanOf(subject)] {
+            enableControls(recorded);
             span_ = span;
             followTimes();
             setExhibit(made);

@@ -18,9 +18,13 @@ protected:
 
 private:
     void addToggle(const QString& name, bool MemoryOptions::*isShown);
+    /// None of them without samples.
+    void enableControls(const std::optional<MemoryOptions>& recorded);
     void followTimes();
     void takeViewport();
 
+    std::vector<std::pair<QWidget*, bool MemoryOptions::*>> toggles_;
+    std::vector<QWidget*> buttons_;
     MemoryOptions options_;
     TimeSpan span_;
     QTimer detailDelay_;
