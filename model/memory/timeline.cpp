@@ -30,20 +30,16 @@ Timeline::Timeline(ScanQuery query, std::vector<LogScan> scans, std::vector<std:
             device.traces.push_back({&scan, column});
             appendTotals(device.totals, scan.totals[column]);
         }
+        for (const Extremes& cell : scan.cells) {
+            hasPeak_ |= cell.peak >= 0;
+            mostReserved_ = std::max(mostReserved_, cell.reserved);
+        }
     }
 }
 
 const Timeline::Device* Timeline::find(DeviceId id) const {
     const auto found = devices_.find(id);
     return found == devices_.end() ? nullptr : &found->second;
-}
-
-int64_t Timeline::highest(int64_t Extremes::*figure) const {
-    int64_t most = -1;
-    for (const LogScan& scan : scans_) {
-        for (const Extremes& cell : scan.cells) most = std::max(most, cell.*figure);
-    }
-    return most;
 }
 
 std::optional<Reading> Timeline::nearest(DeviceId id, double time) const {

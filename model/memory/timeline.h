@@ -45,8 +45,9 @@ public:
     const std::map<DeviceId, Device>& devices() const { return devices_; }
     /// Null for a device that no log names.
     const Device* find(DeviceId id) const;
-    /// Of one figure over all devices and times; -1 where it was never recorded.
-    int64_t highest(int64_t Extremes::*figure) const;
+    bool hasPeak() const { return hasPeak_; }
+    /// Over all devices and times; -1 where it was never recorded.
+    int64_t mostReserved() const { return mostReserved_; }
     /// The bucket nearest to `time` in which the device's `current` is known.
     std::optional<Reading> nearest(DeviceId id, double time) const;
 
@@ -55,6 +56,8 @@ private:
     std::vector<LogScan> scans_;
     std::vector<std::string> warnings_;
     std::map<DeviceId, Device> devices_;
+    bool hasPeak_ = false;
+    int64_t mostReserved_ = -1;
 };
 
 /// How many buckets a query for so many devices can afford.

@@ -69,8 +69,8 @@ private:
             if (device.totals.peak > worst_.peak) std::tie(worstDevice_, worst_) = std::tie(id, device.totals);
             if (const Device* row = devices().find(id); row && row->memoryLimit > 0) limits_.insert(row->memoryLimit);
         }
-        const int64_t mostReserved = subject_.timeline->highest(&Extremes::reserved);
-        hasPeak_ = options_.peak && subject_.timeline->highest(&Extremes::peak) >= 0;
+        const int64_t mostReserved = subject_.timeline->mostReserved();
+        hasPeak_ = options_.peak && subject_.timeline->hasPeak();
         hasReserved_ = options_.reserved && mostReserved >= 0;
         top_ = static_cast<double>(std::max({worst_.peak, hasReserved_ ? mostReserved : 0, int64_t{16}}));
         // A limit far above everything would flatten the lines; the heading gives it instead.
@@ -288,8 +288,8 @@ private:
 MemoryOptions recordedOptions(const Subject& subject) {
     const Timeline& timeline = *subject.timeline;
     const auto isLimited = [&](const Device& device) { return device.memoryLimit > 0 && timeline.find(device.id); };
-    return {.peak = timeline.highest(&Extremes::peak) >= 0,
-            .reserved = timeline.highest(&Extremes::reserved) >= 0,
+    return {.peak = timeline.hasPeak(),
+            .reserved = timeline.mostReserved() >= 0,
             .limit = std::ranges::any_of(*subject.snapshot().devices, isLimited)};
 }
 

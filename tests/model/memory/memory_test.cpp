@@ -121,5 +121,16 @@ TEST(Timeline, JoinsTheLogsOfARestartedJob) {
     EXPECT_FALSE(timeline.nearest(7, 1));
 }
 
+TEST(Timeline, KnowsWhetherAnyLogRecordedPeaksOrReservedBytes) {
+    const std::vector<MemoryLog> logs{
+        logOf({.time = {1, 2}, .current = {0, 6}, .peak = {0, -1}, .reserved = {9, 7}}, {0}),
+        logOf({.time = {3}, .current = {4}}, {1})};
+    const ScanQuery query = overviewQuery(logs);
+    const Timeline both(query, {scanSamples(logs[0], query), scanSamples(logs[1], query)});
+    EXPECT_EQ(std::pair(both.hasPeak(), both.mostReserved()), std::pair(true, int64_t{9}));
+    const Timeline bare(query, {scanSamples(logs[1], query)});
+    EXPECT_EQ(std::pair(bare.hasPeak(), bare.mostReserved()), std::pair(false, int64_t{-1}));
+}
+
 }  // namespace
 }  // namespace shardscope::test
