@@ -26,7 +26,7 @@ struct Drawn {
         std::ranges::transform(scene.labels, texts.begin(), &Scene::Label::text);
         return texts;
     }
-    std::string text() const { return fmt::format("{}", fmt::join(labels(), "\n")); }
+    std::string text(const char* between = "\n") const { return fmt::format("{}", fmt::join(labels(), between)); }
     std::string tooltipAt(QPointF point) const {
         return fmt::format("{}", fmt::join(scene.hitAt(point).value_or(Hit()).lines, "\n"));
     }

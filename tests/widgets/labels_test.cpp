@@ -39,15 +39,10 @@ TEST(Labels, NeverOverlapInAnyLayout) {
     }
 }
 
-/// The figure's words, as if no line were broken.
-std::string flowingText(const Drawn& drawn) {
-    return fmt::format("{}", fmt::join(drawn.labels(), " "));
-}
-
 TEST(Labels, ALongFactWrapsAndLeftOutFactsLeaveAnEllipsis) {
     const std::string verdict = "The fullest of 8 devices would hold 51.3 MiB, which leaves 44.7 MiB of 96 MiB.";
     const auto textWith = [](const std::vector<std::string>& facts) {
-        return flowingText(Drawn(messageFigure("", {}, Frame{"Title", facts}), {320, 200}));
+        return Drawn(messageFigure("", {}, Frame{"Title", facts}), {320, 200}).text(" ");
     };
     EXPECT_THAT(textWith({verdict}), HasSubstr(verdict));
     EXPECT_THAT(textWith(std::vector<std::string>(3, "a fact that fills most of one line")), HasSubstr("…"));
@@ -63,7 +58,7 @@ TEST(Labels, ARowTitleLongerThanItsAxisWraps) {
     Array weight = array("w", {4096, 8}, onMesh(mesh({{"fully_sharded", 2}}), {{"fully_sharded"}}));
     weight.axisNames = "embedding,heads";
     const FigurePtr figure = layoutFigure(inventory({weight}), 0);
-    EXPECT_THAT(flowingText(Drawn(figure, {640, 225})), HasSubstr("embedding: 4096 / fully_sharded=2"));
+    EXPECT_THAT(Drawn(figure, {640, 225}).text(" "), HasSubstr("embedding: 4096 / fully_sharded=2"));
     expectLabelsApart(figure);
 }
 
