@@ -122,6 +122,14 @@ TEST(MemoryFigure, DrawsASpikeOfOneSample) {
     EXPECT_THAT(coloured, ::testing::Each(::testing::DoubleNear(area.left() + area.width() * 0.698, 5)));
 }
 
+TEST(MemoryFigure, NeverShortensTheHeatMapsTitle) {
+    const FigurePtr figure = memoryFigure(spikedRun(40));
+    for (int height = 100; height < 260; height += 8) {
+        EXPECT_THAT(Drawn(figure, {890, height}).text(), Not(HasSubstr("…"))) << height;
+    }
+    EXPECT_THAT(Drawn(figure, {890, 176}).labels(), Contains("device"));
+}
+
 TEST(MemoryFigure, MarksEventsAndSaysWhereFiguresAreSumsOfArrays) {
     const auto source = std::make_shared<MemorySource>(devices(1));
     source->addLog({0}, {{10, 20, 30}, {100, 200, 300}});

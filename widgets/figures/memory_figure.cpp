@@ -230,7 +230,12 @@ private:
     void drawHeat(Canvas& canvas, const MemoryStage& stage) const {
         if (stage.heat.height() < 4) return;
         stage.data->heat->draw(canvas, stage.heat, stage.time);
-        drawAxisTitle(canvas, stage.heat, Edge::Left, bytesLabelWidth - lineHeight(Type::Body) + 2, "device");
+        // A shallow map's title reaches up beside the marks, and gives way where even that is too short.
+        const double lacking = std::max(0.0, std::ceil(textWidth("device", Type::Body) - stage.heat.height()));
+        if (lacking <= markBandHeight) {
+            drawAxisTitle(canvas, stage.heat.adjusted(0, -lacking, 0, 0), Edge::Left,
+                          bytesLabelWidth - lineHeight(Type::Body) + 2, "device");
+        }
         if (stage.heat.contains(stage.worstPlace())) canvas.ring(stage.worstPlace(), 7, canvas.theme().danger);
     }
 
