@@ -2,6 +2,7 @@
 
 #include <QApplication>
 
+#include "model/core/system.h"
 #include "widgets/theme/fonts.h"
 
 #ifdef SHARDSCOPE_SANITIZED
@@ -26,7 +27,8 @@ void startHeadless() {
     qputenv("QT_QPA_PLATFORM", "offscreen");
     QApplication::setDesktopSettingsAware(false);
     static int argc = 1;
-    static std::string name = "shardscope";
+    // Qt looks for qt.conf and plugins beside argv[0], which for a bare name can be the current folder.
+    static std::string name = programPath();
     static std::array<char*, 2> argv{name.data(), nullptr};
     // Qt's remarks on the missing desktop, such as an unset XDG_RUNTIME_DIR, are no concern of the user's.
     qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "model/core/system.h"
 #include "model/core/text.h"
 
 namespace shardscope {
@@ -34,8 +35,7 @@ bool isNamedLikeHdf5(const fs::path& path) {
 FileStamp stampOf(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) != 0) return {path};
-    return {path, status.st_dev, status.st_ino, status.st_size,
-            status.st_ctim.tv_sec * int64_t{1'000'000'000} + status.st_ctim.tv_nsec};
+    return {path, status.st_dev, status.st_ino, status.st_size, changeTimeOf(status)};
 }
 
 }  // namespace shardscope

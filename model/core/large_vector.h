@@ -1,9 +1,8 @@
 #pragma once
 
-#include <sys/mman.h>
-
-#include <cstdint>
 #include <vector>
+
+#include "model/core/system.h"
 
 namespace shardscope {
 
@@ -12,14 +11,7 @@ namespace shardscope {
 template <typename T>
 void reserveLarge(std::vector<T>& items, size_t count) {
     items.reserve(count);
-#ifdef MADV_HUGEPAGE
-    constexpr size_t hugePage = size_t{2} << 20;
-    const size_t bytes = count * sizeof(T);
-    if (bytes < 2 * hugePage) return;
-    char* start = reinterpret_cast<char*>(items.data());
-    const size_t misaligned = -reinterpret_cast<uintptr_t>(start) % hugePage;
-    madvise(start + misaligned, bytes - misaligned, MADV_HUGEPAGE);
-#endif
+    adviseHugePages(items.data(), count * sizeof(T));
 }
 
 }  // namespace shardscope

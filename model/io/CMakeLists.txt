@@ -1,8 +1,12 @@
 find_package(FlatBuffers REQUIRED GLOBAL)
 find_package(zstd REQUIRED GLOBAL)
-# A shared protobuf would be loaded and relocated at every start.
-set(Protobuf_USE_STATIC_LIBS ON)
-find_package(Protobuf REQUIRED GLOBAL)
+# From version 22, Protobuf needs Abseil, which only its own package file says. Debian 12 has no such file.
+find_package(Protobuf CONFIG QUIET GLOBAL)
+if(NOT Protobuf_FOUND)
+    # A shared Protobuf would be loaded and relocated at every start.
+    set(Protobuf_USE_STATIC_LIBS ON)
+    find_package(Protobuf REQUIRED GLOBAL)
+endif()
 
 # Compiles NAME.proto of the current folder into `target`, whose sources then include NAME.pb.h.
 function(shardscope_proto target name)

@@ -1,6 +1,7 @@
 #include "widgets/report/report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <numeric>

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "model/core/system.h"
+
 namespace shardscope::isolation {
 namespace {
 
@@ -40,7 +42,7 @@ bool Channel::hasInput() const {
 
 void Channel::sendAll(const char* data, size_t size) {
     for (size_t done = 0; done < size;) {
-        const size_t sent = bytesMoved(send(socket_, data + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT));
+        const size_t sent = bytesMoved(sendWithoutWaiting(socket_, data + done, size - done));
         if (sent == 0) waitFor(POLLOUT);
         done += sent;
     }

@@ -1,15 +1,16 @@
 #include "model/io/process/child.h"
 
 #include <spawn.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 #include "model/core/error.h"
+#include "model/core/system.h"
 
 namespace shardscope::isolation {
 namespace {
@@ -21,7 +22,7 @@ namespace {
 /// The child's end, then the parent's.
 std::array<int, 2> socketPair() {
     std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) failToStart(errno);
+    if (!openSocketPair(ends)) failToStart(errno);
     return ends;
 }
 
@@ -36,7 +37,8 @@ std::unique_ptr<Child> Child::spawn(std::vector<std::string> command) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);
     pid_t pid = -1;
-    const int cause = posix_spawnp(&pid, arguments.front(), &actions, nullptr, arguments.data(), environ);
+    const int cause =
+        posix_spawnp(&pid, arguments.front(), &actions, nullptr, arguments.data(), environmentVariables());
     posix_spawn_file_actions_destroy(&actions);
     close(theirs);
     if (cause != 0) failToStart(cause);

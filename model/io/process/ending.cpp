@@ -1,7 +1,7 @@
 #include "model/io/process/ending.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <unwind.h>
