@@ -1,4 +1,4 @@
-# Current JAX, with the libraries whose trees people record.
+# Current JAX, with the libraries whose trees people record, and what runs a notebook.
 channels:
   - conda-forge
   - nodefaults
@@ -10,4 +10,6 @@ dependencies:
   - flax=0.12.6
   - python-flatbuffers=25.12
   - h5py=3.16
+  - ipykernel
+  - nbclient
   - pytest=9.1

@@ -1,4 +1,4 @@
-# PyTorch, and ONNX Runtime to run exported lookups beside it.
+# PyTorch, ONNX Runtime to run exported lookups beside it, and what runs a notebook.
 channels:
   - conda-forge
   - nodefaults
@@ -8,4 +8,6 @@ dependencies:
   - onnx=1.21
   - onnxruntime=1.24.2=*cpu*
   - h5py=3.16
+  - ipykernel
+  - nbclient
   - pytest=9.1
