@@ -16,7 +16,15 @@ os.environ.update(
     TF_CPU_ALLOCATOR_USE_BFC="true",
     TF_CPP_MIN_LOG_LEVEL="2",
 )
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "notebook_support")
+
+
+@pytest.fixture(autouse=True)
+def built_viewer(monkeypatch):
+    """Lets `show`, `summary` and `check` find the viewer under test."""
+    from support import BINARY
+
+    monkeypatch.setenv("SHARDSCOPE", str(BINARY))
 
 
 @pytest.fixture

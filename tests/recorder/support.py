@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "packaging/python"
 BINARY = Path(os.environ.get("SHARDSCOPE", ROOT / "build/shardscope")).resolve()
 PATIENCE = 600  # seconds; only a hang takes this long, however busy the machine
-JOB_ENVIRONMENT = {"PYTHONPATH": f"{PACKAGE}{os.pathsep}{Path(__file__).parent}"}
+JOB_ENVIRONMENT = {"PYTHONPATH": f"{PACKAGE}{os.pathsep}{Path(__file__).parent}", "SHARDSCOPE": str(BINARY)}
 
 
 def run(*command, status=(0,), env=None, **options):

@@ -187,7 +187,8 @@ class Recorder:
                 except Exception as error:  # a TPU runs out of memory while compiling
                     self._record_if_out_of_memory(error)
                     raise
-                return self._write_table_sets("program", [described]) if described else None
+                if programs := adapter.programs_to_write(described):
+                    return self._write_table_sets("program", programs)
         return None
 
     @contextmanager

@@ -45,8 +45,8 @@ def save(
     found = collect(registry, state, optimizer, Options(values, stats, value_budget, axis_names, shared, local))
     programs = []
     if program is not None:
-        described = registry.require("jax", "program=").describe_program(program, "", activations=False)
-        programs = [described] if described else []
+        adapter = registry.require("jax", "program=")
+        programs = adapter.programs_to_write(adapter.describe_program(program, "", activations=False))
     elif not found.arrays:
         raise ValueError(f"found no arrays in this {type(state).__name__}")
 

@@ -33,6 +33,8 @@ with shardscope.Recorder(folder / "run", 0.01) as recorder:
     recorder.capture(tree, 0)
     recorder.capture(tree, 1, values=True, stats=True)
     shardscope.save(folder / "saved/state.h5", tree)
+    if process == 1:  # alone, and not the one that would write these to a recording
+        assert shardscope.summary(tree["rows"]).data["arrays"][0]["bytes_per_device"] == whole.nbytes // 4
 
 held = {name: {s.device.id: np.asarray(s.data) for s in array.addressable_shards} for name, array in tree.items()}
 (folder / f"held-{process}").write_bytes(pickle.dumps(held))

@@ -1,5 +1,6 @@
 """One rank of a gloo job. Records each scene as a capture, and saves what this rank really held."""
 
+import contextlib
 import pickle
 import sys
 import warnings
@@ -137,6 +138,19 @@ def lookup():
     recorder.lookup(torch.tensor([[rank, 9]]), table, mode="sum", name="bags")
 
 
+def one_rank_asks():
+    """The others go on to the barrier, so a collective here would never end."""
+    table = distribute_tensor(counting(10, 2), grid, [Replicate(), Shard(0)])
+    if rank == 3:
+        with open(folder / "shown", "w") as file, contextlib.redirect_stdout(file):
+            shardscope.show(table)
+        assert not shardscope.check({"table": table}).findings
+        with warnings.catch_warnings(record=True):
+            warnings.simplefilter("always")
+            partial = shardscope.check({"table": table, "batch": counting(3)})
+        assert [each.kind for each in partial.findings] == ["missing_process"]
+
+
 placements()
 pending_reductions()
 for width in (8, 10, 7):
@@ -144,6 +158,7 @@ for width in (8, 10, 7):
 fsdp_trained()
 ddp_with_zero()
 lookup()
+one_rank_asks()
 dist.barrier()
 dist.destroy_process_group()
 recorder.close()

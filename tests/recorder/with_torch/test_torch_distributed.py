@@ -1,6 +1,7 @@
 """Four gloo ranks under torchrun."""
 
 import pickle
+import re
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,11 @@ def test_a_drifted_replica_is_named(job):
 def test_each_rank_has_its_own_lookup(job):
     assert viewer("lookup", job / "run", "--capture", "lookup", "--name", "bags")["output"] == [[18, 20]]
     assert viewer("lookup", job / "run", "--capture", "lookup", "--name", "bags@3")["output"] == [[24, 26]]
+
+
+def test_one_rank_shows_every_rank_s_shard(job):
+    shards = re.findall(r"(\d) +(\[\d+:\d+, 0:2])", (job / "shown").read_text())
+    assert sorted(shards) == [(str(rank), ["[0:5, 0:2]", "[5:10, 0:2]"][rank % 2]) for rank in range(4)]
 
 
 def test_the_ranks_are_one_run(job):

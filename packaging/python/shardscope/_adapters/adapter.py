@@ -172,8 +172,12 @@ class Adapter(abc.ABC):
     def record_allocations(self, model: Any, optimizer: Any) -> AllocationRecording:
         raise NotImplementedError
 
-    def describe_program(self, program: Any, name: str, activations: bool) -> TableSet | None:
-        """A compiled function's tables; None if another process writes them."""
+    def describe_program(self, program: Any, name: str, activations: bool) -> TableSet:
+        """A compiled function's tables."""
+        raise NotImplementedError
+
+    def programs_to_write(self, program: TableSet) -> list[TableSet]:
+        """The program as this process writes it; nothing if another process does."""
         raise NotImplementedError
 
     @abc.abstractmethod

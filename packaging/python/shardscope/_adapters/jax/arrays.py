@@ -59,15 +59,20 @@ class JaxAdapter(Adapter):
             array.layout, array.memory_kind = None, "deleted"
         return array, Handle(leaf, leaf)
 
-    def describe_program(self, program: Any, name: str, activations: bool) -> TableSet | None:
+    def describe_program(self, program: Any, name: str, activations: bool) -> TableSet:
         from . import programs  # here, so that a change in JAX's compiler interface costs no other feature
 
         described = programs.describe_program(program, name, activations, self.runtime.warner)
         self.runtime.has_arrays = True
-        rank, processes = self.runtime.process().rank, programs.processes_of(described)
+        return described
+
+    def programs_to_write(self, program: TableSet) -> list[TableSet]:
+        ids = set(program.tables["mesh_devices"]["id"])
+        processes = {device.process_index for device in jax.devices() if device.id in ids}  # none, if they are abstract
+        rank = self.runtime.process().rank
         if processes == {rank} and rank:  # other processes may have a program of this name too
-            return described._replace(name=f"{described.name}@{rank}")
-        return described if rank == min(processes, default=rank) else None
+            return [program._replace(name=f"{program.name}@{rank}")]
+        return [program] if rank == min(processes, default=rank) else []
 
     def pieces(self, array: Array, leaf: Any) -> list[tuple[int, Any]]:
         if isinstance(array.layout, BoxLayout) and isinstance(leaf.sharding, jax.sharding.SingleDeviceSharding):

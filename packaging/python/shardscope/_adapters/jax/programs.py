@@ -48,12 +48,6 @@ def describe_program(program: Any, name: str, activations: bool, warner: Warner)
     return TableSet("program", name or module.name, {**attributes, "platform": devices[0].platform}, tables)
 
 
-def processes_of(program: TableSet) -> set[int]:
-    """The processes whose devices run the program; empty for devices that were only described to the compiler."""
-    ids = set(program.tables["mesh_devices"]["id"])
-    return {device.process_index for device in jax.devices() if device.id in ids}
-
-
 def _bytes(data: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(data, np.uint8)
 

@@ -1,0 +1,1 @@
+"""Asks the viewer, the `shardscope` program, about live objects and files. Every judgement and figure is its own."""
