@@ -177,6 +177,9 @@ def test_another_error_is_not_taken_for_running_out_of_memory(folder, counters):
         ("Error allocating device buffer: Attempting to allocate 1.50G. That was not possible.", 3 << 29),
         ("Unable to allocate 1.00 EiB for an array with shape (1152921504606846976,)", 2**60),
         ("OOM when allocating tensor with shape[2,3]", -1),
+        ("OOM when allocating tensor with shape[2,3] and type float on /job:localhost", 24),
+        ("OOM when allocating tensor with shape[2,3] and type bfloat16 on /job:localhost", 12),
+        ("OOM when allocating tensor with shape[2,3] and type string on /job:localhost", -1),
     ],
 )
 def test_the_size_that_was_asked_for_is_read_from_the_message(message, size):

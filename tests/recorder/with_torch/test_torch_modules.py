@@ -126,6 +126,9 @@ def test_counters_of_stand_in_gpus(folder, monkeypatch):
 
 def test_running_out_of_memory(folder):
     model = nn.Linear(3, 2)
+    adam = torch.optim.Adam(model.parameters())
+    model(torch.ones(3)).sum().backward()
+    adam.step()
     with pytest.raises(RuntimeError, match="allocate memory"), shardscope.Recorder(folder, None) as recorder:
         recorder.capture({"model": model}, 0)
         hidden = model(torch.ones(7, 3))
@@ -133,3 +136,4 @@ def test_running_out_of_memory(folder):
     assert events(folder)[-1]["kind"] == "oom"
     arrays = listed(folder, "--capture", "out of memory")
     assert (arrays["model/weight"]["shape"], arrays["hidden"]["shape"]) == ([2, 3], list(hidden.shape))
+    assert arrays["adam/model/weight/exp_avg"]["shape"] == [2, 3]

@@ -3,7 +3,7 @@
 import itertools
 import math
 import types
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .._adapters.adapter import Adapter, Handle, Hints
@@ -62,7 +62,8 @@ class Collector:
         self._optimizer: Any = None
         self._optimizer_seen = False
 
-    def collect(self, tree: Any, optimizer: Any = None) -> "Collector":
+    def collect(self, tree: Any, optimizer: Any = None, *, live: Sequence[Any] = ()) -> "Collector":
+        """`live` arrays are listed last, so that those which the tree or an optimizer holds get their paths there."""
         self._optimizer = optimizer
         try:
             self.visit(tree, (), Hints())
@@ -70,6 +71,7 @@ class Collector:
                 self.visit(optimizer, ("optimizer",), Hints())
             for action in self._postponed:
                 action()
+            self.visit(live, ("live",), Hints())
             self.optimizers += StateLinks(self.notes(OptaxStates)).resolve(self.arrays)
             self.stage = self._registry.current().finish(self)
         finally:  # these refer back to the collector, and a cycle would hold device memory until the next collection

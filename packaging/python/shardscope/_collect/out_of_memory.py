@@ -9,7 +9,7 @@ import numpy as np
 
 from .._adapters.adapter import Runtime
 from .._adapters.registry import NAMES, Registry
-from .._failures import requested_bytes
+from .._failures import requested_bytes, telling_line
 from .._model import UNKNOWN, Array, Event, Sample, TableSet, Usage
 from .._storable import storable
 from .collector import Collector
@@ -31,7 +31,7 @@ def failure_event(error: BaseException, runtime: Runtime, sample: Sample | None)
     return Event(
         time.time(),
         "oom",
-        label=message.splitlines()[0],
+        label=telling_line(error),
         device=UNKNOWN if device is None else device,
         requested=requested_bytes(message),
         allocated=counters.current,
@@ -60,9 +60,9 @@ def surviving_arrays(registry: Registry, error: BaseException, recent: RecentCap
 
     live = registry.current().runtime.live_arrays()
     try:
-        found = Collector(registry, quiet=True).collect({**variables, "live": live})
+        found = Collector(registry, quiet=True).collect(variables, live=live)
     except Exception:  # a variable can hold anything
-        found = Collector(registry, quiet=True).collect({"live": live})
+        found = Collector(registry, quiet=True).collect(None, live=live)
 
     arrays = [array for array in found.arrays if array.alias_of is None and array.layout is not None]
     kept, paths = set(arrays), {array.path for array in arrays}
