@@ -34,6 +34,11 @@ def python(*arguments, **options):
     return run(sys.executable, *arguments, **options)
 
 
+def assert_walk_holds(name, *flags):
+    """Runs the commands of a walk in the manual, and compares what they print with what it quotes."""
+    python(ROOT / "packaging/examples/walk.py", ROOT / f"docs/walk-{name}.md", *flags)
+
+
 def start_python(*arguments):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={**os.environ, **JOB_ENVIRONMENT})
