@@ -28,9 +28,8 @@ def expects_group() -> bool:
 
 def launched_process() -> Process:
     """A rank counts only together with a size: SLURM sets SLURM_PROCID in a batch script too."""
-    for names in _RANK_AND_SIZE:
-        rank, size = map(_number, names)
-        if rank is not None and size is not None and rank < size:
+    for rank_name, size_name in _RANK_AND_SIZE:
+        if (size := _number(size_name)) and (rank := _number(rank_name)) is not None and rank < size:
             return Process(rank, size)
     return Process()
 

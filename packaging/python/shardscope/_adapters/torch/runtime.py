@@ -40,8 +40,7 @@ class TorchRuntime(Runtime):
         self._events: list[Event] = []
 
     def ready(self) -> bool:
-        self.world()
-        return self._group is not None or self._settled or not launchers.expects_group()
+        return self._joined_group() is not None or self._settled or not launchers.expects_group()
 
     def settle(self) -> None:
         self._settled = True
@@ -51,12 +50,16 @@ class TorchRuntime(Runtime):
 
     def world(self) -> Process:
         """This rank and the number of ranks, also where the fake group only pretends to have them."""
+        return self._joined_group() or launchers.launched_process()
+
+    def _joined_group(self) -> Process | None:
         if self._group is None and in_process_group():
             self._is_fake, self._group = group_is_fake(), Process(dist.get_rank(), dist.get_world_size())
-        return self._group or launchers.launched_process()
+        return self._group
 
     def stands_for_all_ranks(self) -> bool:
-        return self.world().size > 1 and self._is_fake
+        group = self._joined_group()
+        return group is not None and group.size > 1 and self._is_fake
 
     def process(self) -> Process:
         return Process() if self.stands_for_all_ranks() else self.world()
