@@ -1,4 +1,4 @@
-"""Recognises the errors with which frameworks run out of memory."""
+"""Recognises the errors with which frameworks run out of memory, and reads their messages."""
 
 import math
 import re

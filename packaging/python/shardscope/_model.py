@@ -171,10 +171,13 @@ class Event(NamedTuple):
     reserved: int = UNKNOWN
 
 
+Table = dict[str, NDArray[Any] | list[str]]  # columns by name
+
+
 class TableSet(NamedTuple):
     """Data other than arrays and samples, such as an allocation history, as named tables of columns."""
 
     kind: str
     name: str
     attributes: dict[str, str | int | float | None]
-    tables: dict[str, dict[str, NDArray[Any] | list[str]]]
+    tables: dict[str, Table]

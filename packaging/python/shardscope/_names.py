@@ -2,7 +2,7 @@
 
 
 class UniqueNames:
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str = "{} ({})") -> None:
         """`pattern` makes a repeated name from the name and a count."""
         self._pattern = pattern
         self._counts: dict[str, int] = {}

@@ -60,8 +60,8 @@ class Recorder:
         self._warner = Warner()
         self._registry = Registry(self._warner, framework, host=host, memory_limit=memory_limit)
         self._counts: Counter[str] = Counter()
-        self._capture_names = UniqueNames("{} ({})")
-        self._table_set_names = UniqueNames("{} ({})")
+        self._capture_names = UniqueNames()
+        self._table_set_names = UniqueNames()
         self._allocations: AllocationRecording | None = None
         self._recent: RecentCapture | None = None
         self._pid, self._closed = os.getpid(), False

@@ -1,11 +1,7 @@
 """What the recorder needs from a framework, and what it offers to the code that reads one."""
 
 import abc
-import gc
-import itertools
-import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -192,15 +188,8 @@ class Adapter(abc.ABC):
         return self.to_numpy(buffer).astype(np.float64)
 
     @abc.abstractmethod
-    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.Part]]:
+    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.ChunkStats]]:
         """Statistics of each piece of one array, worked out on its device with a bounded amount of memory."""
-
-
-@cache
-def dtype_of(dtype: np.dtype[Any]) -> tuple[str, int]:
-    """The name and the bits per element, of which NumPy knows only whole bytes."""
-    narrow = re.fullmatch(r"(?:u?int|float)([1-7])(?:_\w+)?", dtype.name)
-    return dtype.name, int(narrow[1]) if narrow else dtype.itemsize * 8
 
 
 def span_of(start: int, shape: Sequence[int], strides: Sequence[int], itemsize: int) -> tuple[Span, Hashable]:
@@ -212,10 +201,3 @@ def span_of(start: int, shape: Sequence[int], strides: Sequence[int], itemsize: 
         dense = dense and stride == size
         length, size = length + stride * (count - 1), size * count
     return Span(start, start + length, size), (start, size, itemsize, None if dense else tuple(axes))
-
-
-def live_instances(kind: type) -> list[Any]:
-    # One unbroken call into C. If another thread ran while we held every object, it could not finish building a tuple.
-    objects, same_objects = itertools.tee(itertools.chain.from_iterable(itertools.starmap(gc.get_objects, [()])))
-    wanted = map(type.__subclasscheck__, itertools.repeat(kind), map(type, same_objects))
-    return list(itertools.compress(objects, wanted))

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from .._model import Array, BoxLayout
 from . import stats
-from .adapter import Adapter, Described, Handle, Hints, dtype_of, span_of
+from .adapter import Adapter, Described, Handle, Hints, span_of
+from .introspection import dtype_of
 
 
 class NumpyAdapter(Adapter):
@@ -36,5 +37,5 @@ class NumpyAdapter(Adapter):
     def to_numpy(self, buffer: Any) -> NDArray[Any]:
         return np.array(buffer)
 
-    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.Part]]:
+    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.ChunkStats]]:
         return map(stats.reduce_numpy, buffers)

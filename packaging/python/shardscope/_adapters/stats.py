@@ -12,7 +12,7 @@ from .._model import Stats
 CHUNK_ELEMENTS = 1 << 20  # bounds the temporaries on a device that may be nearly full
 
 
-class Part(NamedTuple):
+class ChunkStats(NamedTuple):
     """The reduction of one chunk; `total` and `squares` are in units of `scale`, so that they cannot overflow."""
 
     size: Any
@@ -43,7 +43,7 @@ def chunks(buffer: Any) -> Iterator[Any]:
             yield buffer[(*leading, slice(start, start + count))]
 
 
-def reduce_chunk(xp: Any, values: Any, words: Any, positions: Any) -> Part:
+def reduce_chunk(xp: Any, values: Any, words: Any, positions: Any) -> ChunkStats:
     """`values` are floats, `words` the same data as int32, `positions` counts the words, and `xp` is like NumPy."""
     finite = xp.isfinite(values)
     kept = xp.where(finite, values, 0.0)
@@ -54,7 +54,7 @@ def reduce_chunk(xp: Any, values: Any, words: Any, positions: Any) -> Part:
     # Each step is one-to-one, so that any one changed word changes the sum; positions make it see a swap too.
     mixed = (words ^ (positions * 0x3C6EF35F)) * 0x2C1B3C6D
     mixed = (mixed ^ ((mixed // 0x8000) & 0x1FFFF)) * 0x297A2D39
-    return Part(
+    return ChunkStats(
         size=values.shape[0],
         nonfinite=xp.sum(xp.where(finite, 0, 1)),
         low=xp.min(xp.where(finite, values, math.inf)),
@@ -66,7 +66,7 @@ def reduce_chunk(xp: Any, values: Any, words: Any, positions: Any) -> Part:
     )
 
 
-def reduce_numpy(buffer: NDArray[Any]) -> Iterator[Part]:
+def reduce_numpy(buffer: NDArray[Any]) -> Iterator[ChunkStats]:
     for chunk in map(np.ravel, chunks(buffer)):
         wide = chunk if chunk.itemsize >= 4 else chunk.astype(np.float32)
         words = wide.view(np.int32)
@@ -76,8 +76,8 @@ def reduce_numpy(buffer: NDArray[Any]) -> Iterator[Part]:
         yield part
 
 
-def combine(parts: Iterable[Part]) -> Stats:
-    parts = [Part(*(number.item() if hasattr(number, "item") else number for number in part)) for part in parts]
+def combine(parts: Iterable[ChunkStats]) -> Stats:
+    parts = [ChunkStats(*(number.item() if hasattr(number, "item") else number for number in part)) for part in parts]
     nonfinite = sum(part.nonfinite for part in parts)
     count = sum(part.size for part in parts) - nonfinite
     checksum = 0

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._adapters.adapter import Adapter
 from .._adapters.registry import Registry
-from .._adapters.stats import Part, combine
+from .._adapters.stats import ChunkStats, combine
 from .._model import Array, Capture
 from .._storable import plain
 from .collector import Collector
@@ -77,7 +77,7 @@ def _name_axes(arrays: Sequence[Array], axis_names: AxisNames) -> None:
 
 
 def _add_stats(array: Array, adapter: Adapter, pieces: list[tuple[int, Any]]) -> None:
-    parts: dict[int, list[Part]] = defaultdict(list)
+    parts: dict[int, list[ChunkStats]] = defaultdict(list)
     for (device, _), reduced in zip(pieces, adapter.reduce([buffer for _, buffer in pieces]), strict=True):
         parts[device] += reduced
     array.stats = {device: combine(each) for device, each in parts.items()}

@@ -20,7 +20,7 @@ class Remembered(NamedTuple):
 class RecentCapture:
     def __init__(self, capture: Capture, handles: Mapping[Array, Handle]) -> None:
         self.heading = capture._replace(arrays=(), optimizers=(), lookups=())
-        self.lookup_names = UniqueNames("{} ({})")
+        self.lookup_names = UniqueNames()
         self._arrays: dict[Hashable, Remembered] = {}
         for array, handle in handles.items():
             with suppress(TypeError):  # NumPy's scalars take no weak reference

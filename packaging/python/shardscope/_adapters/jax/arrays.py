@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..._model import Array, BoxLayout, Keys, TableSet
 from .. import stats
-from ..adapter import Adapter, Described, Handle, Hints, Visitor, dtype_of
+from ..adapter import Adapter, Described, Handle, Hints, Visitor
+from ..introspection import dtype_of
 from .layouts import Placements
 from .reductions import reduce_on_their_devices
 from .runtime import JaxRuntime, is_offloaded
@@ -83,7 +84,7 @@ class JaxAdapter(Adapter):
         # Through a copy, because an array keeps what was fetched from it for as long as it lives.
         return jax.device_get(jax.device_put(buffer, buffer.sharding, may_alias=False))
 
-    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.Part]]:
+    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.ChunkStats]]:
         with jax.debug_nans(False), jax.debug_infs(False), _no_mesh():
             buffers = [each if isinstance(each.dtype, np.dtype) else jax.random.key_data(each) for each in buffers]
             if not buffers or not buffers[0].size or is_offloaded(buffers[0].sharding):

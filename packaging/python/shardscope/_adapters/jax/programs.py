@@ -11,7 +11,7 @@ import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 from numpy.typing import NDArray
 
-from ..._model import TableSet
+from ..._model import Table, TableSet
 from ..._warnings import Warner
 
 _TOTALS = [
@@ -21,7 +21,7 @@ _TOTALS = [
 
 def describe_program(program: Any, name: str, activations: bool, warner: Warner) -> TableSet:
     """`program` is compiled, or is lowered and gets compiled here. An empty name is replaced by the module's."""
-    tables: dict[str, dict[str, NDArray[Any] | list[str]]] = {}
+    tables: dict[str, Table] = {}
     if isinstance(program, jax.stages.Lowered):
         program, unpartitioned = _compile_with_dump(program) if activations else (program.compile(), b"")
         if unpartitioned:

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from .. import stats
 
 
-def reduce_on_their_devices(buffers: Sequence[Any]) -> list[list[stats.Part]]:
+def reduce_on_their_devices(buffers: Sequence[Any]) -> list[list[stats.ChunkStats]]:
     """Poses the shards as replicas of one array, so that one program is compiled for all devices, not one for each.
 
     A replicated program does not communicate: every device works on its own buffer, and keeps its own result.
@@ -21,10 +21,10 @@ def reduce_on_their_devices(buffers: Sequence[Any]) -> list[list[stats.Part]]:
     columns, structure = jax.tree_util.tree_flatten(results)
     by_device = [{shard.device: shard.data for shard in each.addressable_shards} for each in columns]
     fetched = jax.device_get([structure.unflatten(each[device] for each in by_device) for device in devices])
-    return [[stats.Part(*row) for stacked in each for row in zip(*stacked, strict=True)] for each in fetched]
+    return [[stats.ChunkStats(*row) for stacked in each for row in zip(*stacked, strict=True)] for each in fetched]
 
 
-def _reduce_chunks(buffer: Any) -> list[stats.Part]:
+def _reduce_chunks(buffer: Any) -> list[stats.ChunkStats]:
     """Each result has a row for each chunk. A loop visits the chunks, so that only one has temporaries at a time."""
     if buffer.size <= stats.CHUNK_ELEMENTS:
         return [jax.tree_util.tree_map(jnp.atleast_1d, _reduce_chunk(buffer))]
@@ -37,7 +37,7 @@ def _reduce_chunks(buffer: Any) -> list[stats.Part]:
 _reduce = jax.jit(_reduce_chunks)
 
 
-def _reduce_in_a_loop(buffer: Any, axis: int, first: int, count: int, repeats: int) -> stats.Part:
+def _reduce_in_a_loop(buffer: Any, axis: int, first: int, count: int, repeats: int) -> stats.ChunkStats:
     """Reduces `repeats` chunks of `count` slices from `first` on along `axis`, for every index of the axes before."""
     grid = (*buffer.shape[:axis], repeats)
     sizes = (1,) * axis + (count, *buffer.shape[axis + 1 :])
@@ -45,7 +45,7 @@ def _reduce_in_a_loop(buffer: Any, axis: int, first: int, count: int, repeats: i
         jnp.issubdtype(buffer.dtype, jnp.floating) and buffer.dtype.itemsize < 4 and jnp.finfo(buffer.dtype).bits >= 8
     )
 
-    def reduce_one(number: Any) -> stats.Part:
+    def reduce_one(number: Any) -> stats.ChunkStats:
         *leading, repeat = jnp.unravel_index(number, grid)
         starts = (*leading, first + repeat * count) + (jnp.zeros_like(number),) * (buffer.ndim - axis - 1)
         if not narrow:
@@ -59,7 +59,7 @@ def _reduce_in_a_loop(buffer: Any, axis: int, first: int, count: int, repeats: i
     return jax.lax.map(reduce_one, jnp.arange(math.prod(grid), dtype=jnp.int32))
 
 
-def _reduce_chunk(chunk: Any) -> stats.Part:
+def _reduce_chunk(chunk: Any) -> stats.ChunkStats:
     chunk = chunk.reshape(-1)
     wide = chunk if chunk.dtype.itemsize >= 4 else chunk.astype(jnp.float32)
     words = wide.view(jnp.int32)

@@ -10,7 +10,8 @@ import jax
 
 from ..._model import UNKNOWN, Device, Process, Sample, Usage
 from ..._warnings import Warner
-from ..adapter import Runtime, dtype_of
+from ..adapter import Runtime
+from ..introspection import dtype_of
 
 
 class JaxRuntime(Runtime):

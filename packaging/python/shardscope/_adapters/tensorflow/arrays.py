@@ -11,7 +11,8 @@ from tensorflow.experimental import dtensor
 
 from ..._model import Array, BoxLayout, Keys, Layout, Mesh, MeshLayout, Shape
 from .. import stats
-from ..adapter import Adapter, Described, Handle, Hints, Visitor, dtype_of
+from ..adapter import Adapter, Described, Handle, Hints, Visitor
+from ..introspection import dtype_of
 from .runtime import TensorFlowRuntime
 
 _LIKE_NUMPY = SimpleNamespace(
@@ -86,14 +87,14 @@ class TensorFlowAdapter(Adapter):
     def to_numpy(self, buffer: Any) -> NDArray[Any]:
         return np.array(buffer.numpy())
 
-    def reduce(self, buffers: Sequence[Any]) -> Iterator[list[stats.Part]]:
+    def reduce(self, buffers: Sequence[Any]) -> Iterator[list[stats.ChunkStats]]:
         for buffer in buffers:
             with tf.device(buffer.device):
-                parts = [stats.Part(*map(np.asarray, part)) for part in _reduce_chunks(buffer)]
+                parts = [stats.ChunkStats(*map(np.asarray, part)) for part in _reduce_chunks(buffer)]
             yield parts
 
 
-def _reduce_chunks(buffer: Any) -> Iterator[stats.Part]:
+def _reduce_chunks(buffer: Any) -> Iterator[stats.ChunkStats]:
     for chunk in stats.chunks(tf.reshape(buffer, [-1])):
         wide = chunk if chunk.dtype.size >= 4 else tf.cast(chunk, tf.float32)
         words = tf.reshape(tf.bitcast(wide, tf.int32), [-1])

@@ -11,7 +11,8 @@ from tensorflow.python.eager import context
 
 from ..._model import UNKNOWN, Device, Process, Sample, Usage
 from ..._warnings import Warner
-from ..adapter import Runtime, live_instances
+from ..adapter import Runtime
+from ..introspection import live_instances
 
 _IDS_PER_WORKER = 1000  # workers cannot ask each other how many devices they have
 _TASK_TYPES = ("chief", "master", "worker")

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from ..._model import Array, BoxLayout, Keys, Layout, MeshLayout
 from .. import stats
 from ..adapter import Adapter, Described, Handle, Hints, Span, Visitor, span_of
-from . import distributed, modules, optimizers, state_dicts
+from ..introspection import is_instance
+from . import layouts, modules, optimizers, state_dicts
 from .allocations.recording import Recording
-from .distributed import is_dtensor, is_sharded_tensor
-from .meshes import is_instance, stage_of, with_siblings, world_mesh
-from .parameters import Model
+from .layouts import is_dtensor, is_sharded_tensor
+from .meshes import stage_of, with_siblings, world_mesh
+from .parameters import ModelNotes
 from .reductions import reduce_tensor
 from .runtime import TorchRuntime
 from .shares import Part, Share
-from .tensors import inner_tensors, is_fake
+from .tensors import dtype_name, inner_tensors, is_fake
 
 _UNSIGNED = {1: torch.uint8, 2: torch.int16}
 
@@ -31,7 +32,7 @@ class TorchAdapter(Adapter):
 
     def __init__(self, runtime: TorchRuntime) -> None:
         super().__init__(runtime)
-        self._dtensor_layouts = distributed.DTensorLayouts()
+        self._dtensor_layouts = layouts.DTensorLayouts()
 
     def expand(self, node: Any, keys: Keys, hints: Hints, visitor: Visitor) -> bool:
         if isinstance(node, Part):
@@ -165,7 +166,7 @@ class TorchAdapter(Adapter):
     def _describe_sharded(self, tensor: Any) -> Described:
         metadata = tensor.metadata()
         array, readable = _typed(metadata.tensor_properties.dtype, metadata.size), True
-        array.layout = distributed.sharded_tensor_layout(tensor)
+        array.layout = layouts.sharded_tensor_layout(tensor)
         array.described_by = min(box.device for box in array.layout.boxes)
         for shard in tensor.local_shards():
             local, _ = self._describe_plain(shard.tensor)
@@ -175,9 +176,9 @@ class TorchAdapter(Adapter):
     def finish(self, visitor: Visitor) -> int | None:
         self.runtime.end_capture()
         optimizers.mark_stale_groups(visitor)
-        layouts = (array.layout for array in visitor.arrays)
+        found = (array.layout for array in visitor.arrays)
         return stage_of(
-            [*visitor.notes(Model).meshes, *(each.mesh for each in layouts if isinstance(each, MeshLayout))]
+            [*visitor.notes(ModelNotes).meshes, *(each.mesh for each in found if isinstance(each, MeshLayout))]
         )
 
     def record_allocations(self, model: Any, optimizer: Any) -> Recording:
@@ -189,12 +190,12 @@ class TorchAdapter(Adapter):
     def pieces(self, array: Array, leaf: Any) -> list[tuple[int, Any]]:
         rank = self.runtime.world().rank
         if is_sharded_tensor(leaf):
-            return [(rank, buffer) for buffer in distributed.sharded_tensor_buffers(leaf)]
+            return [(rank, buffer) for buffer in layouts.sharded_tensor_buffers(leaf)]
         buffers = [leaf]
         if isinstance(leaf, Part):
             buffers = leaf.share.cut(leaf.tensor)
         elif is_dtensor(leaf) and (layout := self._dtensor_layouts.of(leaf)):
-            buffers = distributed.dtensor_buffers(leaf, layout)
+            buffers = layouts.dtensor_buffers(leaf, layout)
         holders = {box.device for box in array.layout.boxes} if isinstance(array.layout, BoxLayout) else set()
         device = holders.pop() if len(holders) == 1 else rank
         return [(device, buffer) for buffer in buffers]
@@ -208,12 +209,12 @@ class TorchAdapter(Adapter):
     def to_floats(self, buffer: Any) -> NDArray[Any]:
         return _whole(buffer).detach().to("cpu", torch.float64, copy=True).numpy()
 
-    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.Part]]:
+    def reduce(self, buffers: Sequence[Any]) -> Iterable[Iterable[stats.ChunkStats]]:
         return map(reduce_tensor, buffers)
 
 
 def _typed(dtype: Any, shape: Any) -> Array:
-    return Array(str(dtype).removeprefix("torch."), dtype.itemsize * 8, tuple(shape))
+    return Array(dtype_name(dtype), dtype.itemsize * 8, tuple(shape))
 
 
 def _whole(tensor: Any) -> Any:

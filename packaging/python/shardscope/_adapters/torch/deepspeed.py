@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .parameters import Model
+from .parameters import ModelNotes
 from .shares import Part, Share, share_of_partition
 
 
-def partitioned(parameter: Any, model: Model) -> Part | None:
+def partitioned(parameter: Any, model: ModelNotes) -> Part | None:
     """ZeRO-3 leaves a parameter's `data` empty, and keeps a range of the flattened array in `ds_tensor`."""
     shard = getattr(parameter, "ds_tensor", None)
     if shard is None:
@@ -15,7 +15,7 @@ def partitioned(parameter: Any, model: Model) -> Part | None:
     return Part(shard, _zero3_share(parameter, model))
 
 
-def _zero3_share(parameter: Any, model: Model, offset: int = 0, tensor_size: int | None = None) -> Share:
+def _zero3_share(parameter: Any, model: ModelNotes, offset: int = 0, tensor_size: int | None = None) -> Share:
     partitioning = model.partitioning(
         getattr(parameter, "ds_process_group", None), _partition_size(parameter), "ZeRO-3"
     )
@@ -26,7 +26,7 @@ def _partition_size(parameter: Any) -> int:
     return getattr(parameter.ds_tensor, "ds_numel", parameter.ds_tensor.numel())  # it is empty while swapped out
 
 
-def masters(optimizer: Any, model: Model) -> Iterator[tuple[Any, Any, Share]]:
+def masters(optimizer: Any, model: ModelNotes) -> Iterator[tuple[Any, Any, Share]]:
     """Each tensor that the inner optimizer steps, with each of the model's parameters in it and that one's share."""
     if hasattr(optimizer, "fp32_partitioned_groups_flat"):  # stage 3 joins the partitions of a group's parameters
         for flat, parameters in zip(optimizer.fp32_partitioned_groups_flat, optimizer.fp16_groups, strict=True):

@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import _disable_current_modes
 
 from ..._warnings import Warner
-from .meshes import group_is_fake, in_process_group
+from .groups import group_is_fake, in_process_group
 
 _MESH_FILES = ("device_mesh.py", "_mesh_layout.py")  # these compute with ranks, which must be real numbers
 _STAND_INS = {"item": 1, "__float__": 1.0, "__int__": 1, "__bool__": True}

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..._model import MeshLayout
-from .meshes import is_instance, mesh_of_group
-from .parameters import Model
+from ..introspection import is_instance
+from .meshes import mesh_of_group
+from .parameters import ModelNotes
 from .shares import Part, Share, share_of_partition, share_of_range
 
 
@@ -23,7 +24,7 @@ class FlatMember(NamedTuple):
     own_share: Share  # how `original` holds it
 
 
-def flat_members(root: Any, model: Model) -> Iterator[FlatMember]:
+def flat_members(root: Any, model: ModelNotes) -> Iterator[FlatMember]:
     for wrapper in root.modules():
         if is_instance(wrapper, "torch.distributed.fsdp", "FullyShardedDataParallel") and wrapper._handle:
             if replicas := getattr(wrapper, "_inter_node_pg", None):  # hybrid sharding
@@ -31,7 +32,7 @@ def flat_members(root: Any, model: Model) -> Iterator[FlatMember]:
             yield from _members_of(wrapper._handle, model)
 
 
-def _members_of(handle: Any, model: Model) -> Iterator[FlatMember]:
+def _members_of(handle: Any, model: ModelNotes) -> Iterator[FlatMember]:
     flat = handle.flat_param
     shard = getattr(flat, "_local_shard", flat)  # the flat parameter itself is the gathered one while it is in use
     gradient = next((each for each in (getattr(flat, "_saved_grad_shard", None), flat.grad) if each is not None), None)

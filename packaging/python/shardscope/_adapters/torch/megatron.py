@@ -6,8 +6,9 @@ from typing import Any
 
 from ..._model import Mesh, MeshLayout, Shape
 from ..._warnings import Warner
-from .meshes import in_process_group, mesh_of_ranks, own_rank, ranks_of
-from .parameters import Model
+from .groups import in_process_group, own_rank, ranks_of
+from .meshes import mesh_of_ranks
+from .parameters import ModelNotes
 from .placements import Cut, Ranges, held
 from .shares import Share, share_of_range
 
@@ -29,7 +30,7 @@ def current_mesh() -> Mesh | None:
     return mesh_of_ranks(("dp", "tp"), ranks, len(ranks_of(None)))
 
 
-def share_of(parameter: Any, mesh: Mesh | None, model: Model, warner: Warner) -> Share | None:
+def share_of(parameter: Any, mesh: Mesh | None, model: ModelNotes, warner: Warner) -> Share | None:
     """None for what is not Megatron's, and for an expert, which is each rank's own."""
     if not hasattr(parameter, "tensor_model_parallel") or not getattr(parameter, "allreduce", True):
         return None
@@ -61,7 +62,7 @@ def _block_of(parameter: Any, mesh: Mesh) -> tuple[Shape, list[Ranges]]:
     return tuple(shape), block
 
 
-def masters(optimizer: Any, model: Model) -> Iterator[tuple[Any, Any, Share | None]]:
+def masters(optimizer: Any, model: ModelNotes) -> Iterator[tuple[Any, Any, Share | None]]:
     """Each tensor that the inner optimizer steps, with the model's parameter, and its share if it is not all of it."""
     mesh = current_mesh()
     for names in _MASTER_LISTS:
@@ -72,7 +73,7 @@ def masters(optimizer: Any, model: Model) -> Iterator[tuple[Any, Any, Share | No
                 yield copy, parameter, share
 
 
-def _ranged_share(optimizer: Any, parameter: Any, mesh: Mesh | None, model: Model) -> Share:
+def _ranged_share(optimizer: Any, parameter: Any, mesh: Mesh | None, model: ModelNotes) -> Share:
     """The distributed optimizer gives each data-parallel rank a range of the flattened tensor-parallel slice."""
     owned, rank = optimizer._get_model_param_range_map(parameter)["param"], own_rank()
     is_spread = any(each.share for each in model.held_by(parameter))

@@ -12,34 +12,12 @@ from numpy.typing import NDArray
 from torch.utils._python_dispatch import _disable_current_modes
 
 from ..._model import Mesh
+from .groups import group_is_fake, in_process_group, ranks_of
 
 # Along an axis with such a name, ranks hold the same part of the model even where no array is laid out over it.
 _COPYING_AXIS = re.compile(
     r"(?:[dtcs]p|ddp|[fh]sdp|data|batch|replica\w*|shard|tensor|context|sequence)(?:_\w+)?", re.I
 )
-
-
-def is_instance(value: Any, module: str, name: str) -> bool:
-    """Like `isinstance`, without importing the module: if nobody has, there are no instances."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def in_process_group() -> bool:
-    return dist.is_available() and dist.is_initialized()
-
-
-def group_is_fake() -> bool:
-    """Whether this one process stands for all the ranks."""
-    return in_process_group() and dist.get_backend() == "fake"
-
-
-def ranks_of(group: Any) -> tuple[int, ...]:
-    """The ranks of a process group, where None is the whole job."""
-    return tuple(dist.get_process_group_ranks(group or dist.group.WORLD)) if in_process_group() else (0,)
-
-
-def own_rank() -> int:
-    return dist.get_rank() if in_process_group() else 0
 
 
 @lru_cache(maxsize=8)

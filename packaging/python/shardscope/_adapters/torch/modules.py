@@ -8,9 +8,9 @@ import torch
 from ..._model import Array, Keys, Mesh, MeshLayout
 from ..adapter import Hints, Visitor
 from . import deepspeed, fsdp, megatron
-from .distributed import is_dtensor, is_sharded_tensor
+from .layouts import is_dtensor, is_sharded_tensor
 from .meshes import mesh_of_group
-from .parameters import Model, Parameter, unreduced, visit_companion
+from .parameters import ModelNotes, Parameter, unreduced, visit_companion
 from .shares import Part
 
 
@@ -29,7 +29,7 @@ def add_module(module: Any, keys: Keys, hints: Hints, visitor: Visitor) -> None:
 class _ModuleReader:
     def __init__(self, root: Any, keys: Keys, visitor: Visitor) -> None:
         self._root, self._keys, self._visitor = root, keys, visitor
-        self._model = visitor.notes(Model)
+        self._model = visitor.notes(ModelNotes)
         self._replicas = _data_parallel_replicas(root)
         self._fsdp2 = fsdp.fsdp2_states(root)
         self._megatron_mesh = megatron.current_mesh()

@@ -10,9 +10,11 @@ import torch
 
 from ..._model import Array, BoxLayout, Keys, MeshLayout, Optimizer, ParameterGroup
 from ..adapter import Hints, Visitor
+from ..introspection import is_instance
 from . import deepspeed, megatron
-from .meshes import is_instance, mesh_of_group
-from .parameters import GroupOfStrangers, Model, Parameter, visit_companion
+from .meshes import mesh_of_group
+from .parameters import GroupOfStrangers, ModelNotes, Parameter, visit_companion
+from .tensors import dtype_name
 
 _INNER_ATTRIBUTES = ("chained_optimizers", "optimizers", "optimizer", "_optimizer", "base_optimizer", "optim")
 
@@ -52,7 +54,7 @@ def stateful(given: Any) -> list[Any]:
 
 def add_optimizer(outer: Any, keys: Keys, visitor: Visitor) -> None:
     """Reads the live object, whose state is keyed by the parameters themselves, and which needs no consolidating."""
-    seen = visitor.notes(Model).optimizers_seen
+    seen = visitor.notes(ModelNotes).optimizers_seen
     chains = [chain for chain in _innermost(outer, ()) if id(chain[-1]) not in seen]
     seen.update(id(chain[-1]) for chain in chains)
     if not chains:
@@ -68,7 +70,7 @@ class _ChainReader:
 
     def __init__(self, chain: tuple[Any, ...], keys: Keys, visitor: Visitor, numbers: Iterator[int]) -> None:
         self._chain, self._keys, self._visitor, self._numbers = chain, keys, visitor, numbers
-        self._model = visitor.notes(Model)
+        self._model = visitor.notes(ModelNotes)
         zero = (each for each in chain if is_instance(each, "torch.distributed.optim", "ZeroRedundancyOptimizer"))
         self._zero = next(zero, None)
         # A wrapper such as Lookahead has state of its own; most only pass on the inner one's.
@@ -173,12 +175,12 @@ def mark_stale_groups(visitor: Visitor) -> None:
 
     Those are tensors of no captured module, which have the shape and dtype of parameters that no optimizer trains.
     """
-    model = visitor.notes(Model)
+    model = visitor.notes(ModelNotes)
     trained = {array for optimizer in visitor.optimizers for group in optimizer.groups for array in group.parameters}
     left_out = (each.array for each in model.parameters if each.array.requires_grad and each.array not in trained)
     kinds = Counter((array.shape, array.dtype) for array in left_out)
     for settings, tensors in model.strangers:
-        stale = Counter((tuple(each.shape), str(each.dtype).removeprefix("torch.")) for each in tensors) & kinds
+        stale = Counter((tuple(each.shape), dtype_name(each.dtype)) for each in tensors) & kinds
         if tensors and 2 * stale.total() > len(tensors):
             settings["stale_params"] = stale.total()
             kinds -= stale

@@ -7,8 +7,9 @@ import torch
 
 from ..._model import Array, Keys, Mesh, MeshLayout
 from ..adapter import Hints, Visitor
-from .distributed import is_dtensor
-from .meshes import group_is_fake, mesh_of_group, own_rank, ranks_of
+from .groups import group_is_fake, own_rank, ranks_of
+from .layouts import is_dtensor
+from .meshes import mesh_of_group
 from .shares import Part, Partitioning, Share
 
 
@@ -20,14 +21,14 @@ class Parameter:
 
 
 class GroupOfStrangers(NamedTuple):
-    """The settings of an optimizer's group, and its tensors that belong to no captured module."""
+    """The settings of an optimizer's group, and its strangers: the tensors that belong to no captured module."""
 
     settings: dict[str, Any]
     tensors: list[Any]
 
 
-class Model:
-    """One for each walk: `visitor.notes(Model)`."""
+class ModelNotes:
+    """What one walk knows of the model's parameters so far, from `visitor.notes(ModelNotes)`."""
 
     def __init__(self) -> None:
         self.parameters: list[Parameter] = []
@@ -52,7 +53,7 @@ class Model:
 
 
 def visit_companion(visitor: Visitor, value: Any, keys: Keys, parameter: Parameter, role: str, slot: str) -> None:
-    """Visits a gradient or a piece of optimizer state, which is spread over the ranks as its parameter is."""
+    """Visits a parameter's companion: a gradient or a piece of optimizer state, spread over the ranks as it is."""
     owner, share = parameter.array, parameter.share
     hints = Hints(role, owner, slot, shared=not owner.local, local=owner.local)
     is_scalar = not getattr(value, "ndim", 0)

@@ -11,11 +11,12 @@ import torch.distributed as dist
 
 from ..._model import Device, Event, Process, Sample, Usage
 from ..._warnings import Warner
-from ..adapter import Runtime, live_instances
+from ..adapter import Runtime
+from ..introspection import live_instances
 from . import launchers
 from .accelerators import Accelerators, Counters
 from .dry_run import DryRun
-from .meshes import group_is_fake, in_process_group
+from .groups import group_is_fake, in_process_group
 from .tensors import in_fake_mode
 
 _BACKENDS_WITHOUT_STORE = ("fake", "mpi")

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch._subclasses.fake_tensor import FakeTensor
 
-from .distributed import is_dtensor, is_sharded_tensor
+from .layouts import is_dtensor, is_sharded_tensor
 
 _SHORT_TYPES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "s", "complex": "c", "bool": "pred"}
 
@@ -25,9 +25,13 @@ def in_fake_mode() -> bool:
     return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
 
 
+def dtype_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def type_label(tensor: Any) -> str:
     """Such as `bf16[4096,1024]`."""
-    name = str(tensor.dtype).removeprefix("torch.")
+    name = dtype_name(tensor.dtype)
     name = next(
         (short + name.removeprefix(long) for long, short in _SHORT_TYPES.items() if name.startswith(long)), name
     )

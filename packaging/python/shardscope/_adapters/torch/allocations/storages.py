@@ -18,8 +18,8 @@ from torch.utils._pytree import tree_leaves
 from ...._failures import out_of_memory_in, requested_bytes
 from ...._model import UNKNOWN
 from ...._warnings import Warner
-from ...adapter import live_instances
-from ..distributed import is_dtensor_type
+from ...introspection import live_instances
+from ..layouts import is_dtensor_type
 from ..tensors import dense_tensors, device_of, in_fake_mode, is_fake, type_label
 from .trace import MOST_ENTRIES, Action, Entry, Site, Stack, Trace, without_own_frames
 

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._model import UNKNOWN
+from ...._model import UNKNOWN, Table
 from .context import Context
 from .origins import Buffer, Origin, Origins
 from .trace import Frame, Stack, Trace
-
-Table = dict[str, NDArray[Any] | list[str]]
 
 
 def tables_of(trace: Trace, context: Context) -> dict[str, Table]:

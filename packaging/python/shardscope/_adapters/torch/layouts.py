@@ -1,4 +1,4 @@
-"""Layouts of DTensor and ShardedTensor."""
+"""DTensor and ShardedTensor: how to recognise them, and their layouts in the format's terms."""
 
 import itertools
 import sys
@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..._model import Box, BoxLayout, Layout, Mesh, MeshLayout, Shape
-from .meshes import DeviceMeshes, is_instance, root_of
+from ..introspection import is_instance
+from .meshes import DeviceMeshes, root_of
 from .placements import Cut, Ranges, held_here, nested_order
 
 _REDUCTIONS = ("sum", "avg", "max", "min", "product")
