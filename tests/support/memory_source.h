@@ -16,7 +16,7 @@ public:
 
     explicit MemorySource(DeviceTablePtr devices = nullptr);
 
-    RunInfo& editSnapshot() { return runInfo_; }
+    RunInfo& editRunInfo() { return runInfo_; }
     MeasuredCapturePtr addCapture(Capture capture);
     /// `samples` is rows × `devices`. Add logs in order of their first times.
     void addLog(std::vector<DeviceId> devices, SampleBlock samples);

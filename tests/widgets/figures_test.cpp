@@ -130,8 +130,8 @@ TEST(MemoryFigure, NeverShortensTheHeatMapsTitle) {
 TEST(MemoryFigure, MarksEventsAndSaysWhereFiguresAreSumsOfArrays) {
     const auto source = std::make_shared<MemorySource>(devices(1));
     source->addLog({0}, {{10, 20, 30}, {100, 200, 300}});
-    source->editSnapshot().logs[0].fromAllocator = false;
-    source->editSnapshot().events = {{15, Event::Kind::PeakReset}, {31, Event::Kind::OutOfMemory, 0}};
+    source->editRunInfo().logs[0].fromAllocator = false;
+    source->editRunInfo().events = {{15, Event::Kind::PeakReset}, {31, Event::Kind::OutOfMemory, 0}};
     EXPECT_THAT(Drawn(memoryFigure(contextOf(source))).text(),
                 AllOf(HasSubstr("peak reset"), HasSubstr("out of memory"), HasSubstr("not allocator counters")));
 }

@@ -20,7 +20,7 @@ DeviceTablePtr gpusOf(int64_t limit) {
 
 class UnluckyRun : public ::testing::Test {
 protected:
-    RunInfo& info() { return source->editSnapshot(); }
+    RunInfo& info() { return source->editRunInfo(); }
 
     /// A launch in which device 0 is sampled once a second.
     void addLaunch(int64_t limit, double start, int samples, const std::function<int64_t(int)>& current) {

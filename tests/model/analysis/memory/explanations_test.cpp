@@ -1,4 +1,5 @@
 #include "model/analysis/memory/attribution.h"
+#include "model/analysis/memory/holding_folds.h"
 #include "model/analysis/memory/surplus.h"
 #include "model/data/run_context.h"
 #include "model/paths/path_pattern.h"
@@ -11,12 +12,29 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-std::string outline(const PathTree& tree, size_t node = 0) {
-    std::string text = fmt::format("{}={}", tree[node].name, tree[node].bytes);
-    if (tree[node].array) return text;
-    for (const size_t child : tree[node].children)
-        text += (child == tree[node].children.front() ? "(" : " ") + outline(tree, child);
+std::string outline(const HoldingTree& tree, size_t place = 0) {
+    const HoldingTree::Node& node = tree.nodes[place];
+    std::string text = fmt::format("{}={}", node.name, node.bytes);
+    if (node.fold) return text;
+    for (const size_t child : node.children)
+        text += (child == node.children.front() ? "(" : " ") + outline(tree, child);
     return text + ")";
+}
+
+TEST(HoldingTree, FoldsLikeLayersAndKeepsTheOddOneApart) {
+    std::vector<Array> arrays;
+    for (int layer = 0; layer < 4; ++layer) {
+        arrays.push_back(held(fmt::format("model.layers.{}.up.weight", layer), layer == 2 ? 80 : 10, 0));
+        arrays.push_back(held(fmt::format("model.layers.{}.down.weight", layer), 5, 0));
+    }
+    const MeasuredCapturePtr capture = measured(arrays);
+    const auto under = [&](std::string_view branch) {
+        return outline(holdingTree(*capture, capture->holdings(0), branch));
+    };
+    EXPECT_EQ(under(""), "model.layers=130(2.up.weight=80 {0..1,3}.up.weight=30 {0..3}.down.weight=20)");
+    EXPECT_EQ(under("model.layers.1"), "model.layers.1=15(up.weight=10 down.weight=5)");
+    EXPECT_EQ(under("model.layers.{0..3}"), "model.layers.{0..3}.down=20(weight=20)");
+    EXPECT_EQ(under("model.lay"), under(""));
 }
 
 TEST(Attribution, SplitsTheAllocatorsFigureByPathAndRole) {
@@ -29,7 +47,7 @@ TEST(Attribution, SplitsTheAllocatorsFigureByPathAndRole) {
     const TimelinePtr timeline = overviewOf(*source);
 
     const Attribution atPeak = attribute({source, capture, timeline}, 0, 12.25);
-    EXPECT_EQ(outline(atPeak.tree), "=90(p=50(a=30(w=30) b=20) p=40)");
+    EXPECT_EQ(outline(holdingTree(*capture, atPeak.holdings)), "=90(p=50(a/w=30 b=20) p=40)");
     EXPECT_EQ(csvText(attributionTable(atPeak)), "part,bytes\r\nparameter,50\r\nno role,40\r\nunattributed,60\r\n");
     EXPECT_EQ(atPeak.captureOffset, -2.25);
     EXPECT_EQ(atPeak.caveat, "Capture 'step 1' was taken 2.25 s before this moment.");
@@ -79,7 +97,7 @@ TEST(Attribution, TheWorstPeakIsNearestItsLimitEvenBetweenSamples) {
         attribute({source, loadCapture(*source, ""), timeline}, peak.device, peak.time).measured.value();
     EXPECT_EQ(measured.bytes, 80);
     EXPECT_TRUE(measured.betweenSamples);
-    source->editSnapshot().devices = std::make_shared<const DeviceTable>();
+    source->editRunInfo().devices = std::make_shared<const DeviceTable>();
     EXPECT_EQ(worstPeak(source->runInfo(), *timeline).value().device, 0);
 }
 

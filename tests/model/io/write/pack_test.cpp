@@ -128,7 +128,7 @@ TEST_F(Pack, KeepsWhatOneProcessCannotWrite) {
     capture.arrays[3].local = true;
     capture.stats = {{.array = 1, .device = 0, .checksum = UINT64_MAX}, {.array = 1, .device = 1, .min = NAN}};
     MemorySource source(devices(6));
-    source.editSnapshot().title = "Grüße";
+    source.editRunInfo().title = "Grüße";
     capture.arrays[0].values.emplace_back();
     source.addValues<float>(capture.arrays[0], [](DeviceId device, int32_t, const Shape& at) {
         return static_cast<float>(device * 10 + at[0]);
@@ -141,7 +141,7 @@ TEST_F(Pack, KeepsWhatOneProcessCannotWrite) {
 TEST_F(Pack, KeepsRandomLayoutsAndTheirValues) {
     Random random(3);
     MemorySource source(devices(40));
-    source.editSnapshot().title = "random";
+    source.editRunInfo().title = "random";
     Capture capture{.info = {.name = "c"}};
     for (int n = 0; n < 40; ++n) {
         const Shape shape = randomShape(random, n % 4);
