@@ -5,6 +5,7 @@
 #include "app/cli/value_listing.h"
 #include "model/analysis/lookup/pooling.h"
 #include "model/analysis/lookup/reads.h"
+#include "model/analysis/lookup/summed_bags.h"
 #include "model/core/limits.h"
 #include "model/core/wording.h"
 #include "model/io/write/onnx_export.h"
@@ -16,6 +17,7 @@ struct LookupOptions {
     Inputs inputs;
     std::string name;
     std::string onnx;
+    std::string sum;
     int64_t bag = -1;
     int64_t hot = 10;
     bool json = false;
@@ -27,6 +29,7 @@ struct LookupAnswer {
     LookupAnswer(const Source& from, const MeasuredCapture& measured, const Bags& checked, const LookupOptions& options)
         : source(from),
           bags(checked),
+          isSum(!options.sum.empty()),
           table(measured.arrays()[bags.table]),
           which(options.bag < 0 ? Range{0, static_cast<int64_t>(bags.count())}
                                 : Range{options.bag, checkedAdd(options.bag, 1)}),
@@ -37,8 +40,9 @@ struct LookupAnswer {
         load = readLoad(reads, *layout);
     }
 
-    /// Nothing where none of the table's values was recorded.
+    /// Nothing for a sum of calls, and where none of the table's values was recorded.
     std::optional<Values> output(Range some) const {
+        if (isSum) return std::nullopt;
         const ValueReader reader(source, table);
         if (reader.buffers().empty()) return std::nullopt;
         limits::require(checkedMultiply(some.size(), std::max<int64_t>(bags.width, 1)), limits::printedValues,
@@ -48,6 +52,7 @@ struct LookupAnswer {
 
     const Source& source;
     const Bags& bags;
+    bool isSum;
     const Array& table;
     Range which;
     Reads reads;
@@ -105,10 +110,18 @@ void printLookup(const LookupAnswer& answer, bool oneBag) {
     printLine();
     printSection(readLoadTable(answer.load, reads));
     printSection(rowReadsTable(answer.hot, reads, answer.layout ? &*answer.layout : nullptr));
-    printOutput(answer);
+    if (!answer.isSum) printOutput(answer);
+}
+
+SumOver sumOverOf(const LookupOptions& options) {
+    if (options.sum.empty()) return SumOver::Nothing;
+    if (options.sum != "ranks" && options.sum != "steps") fail("--sum: '{}' is neither ranks nor steps", options.sum);
+    if (options.bag >= 0 || !options.onnx.empty()) fail("--sum: a sum of calls has no single bags and no ONNX form");
+    return options.sum == "ranks" ? SumOver::Ranks : SumOver::Steps;
 }
 
 int showLookup(const LookupOptions& options) {
+    const SumOver over = sumOverOf(options);
     requireOneFormat(options.json, options.csv);
     if (options.bag < -1) fail("--bag: {} is negative", options.bag);
     if (options.hot < 0) fail("--hot: {} is negative", options.hot);
@@ -123,13 +136,19 @@ int showLookup(const LookupOptions& options) {
             return 0;
         }
     }
-    const Bags bags = loadBags(*source, *measured, lookup);
-    const LookupAnswer answer(*source, *measured, bags, options);
+    const SummedBags sum = sumBags(*source, *measured, lookup, over);
+    const LookupAnswer answer(*source, *measured, sum.bags, options);
     if (options.json) {
-        printJson(lookupJson(answer));
+        Json json = lookupJson(answer);
+        json["calls"] = sum.calls;
+        json["calls_left_out"] = sum.repeats + sum.onOtherTables;
+        printJson(json);
     } else if (options.csv) {
         printCsv(readLoadTable(answer.load, answer.reads));
     } else {
+        const int64_t otherRanks = otherRanksOf(measured->capture(), lookup);
+        if (answer.isSum) printLine(sumText(sum));
+        if (!answer.isSum && otherRanks > 0) printLine(otherRanksText(otherRanks) + " --sum ranks adds them up.");
         printLookup(answer, options.bag >= 0);
     }
     return 0;
@@ -145,6 +164,7 @@ Command lookupCommand() {
             options->inputs.flags({
                 {"--name", "The lookup's name; not needed where there is only one", &options->name},
                 {"--bag", "Only this bag, counted from 0; -1 is all", &options->bag},
+                {"--sum", "ranks adds up this call of every process, and steps every call on its table", &options->sum},
                 {"--hot", "How many of the most read rows to list", &options->hot},
                 {"--onnx", "Write the lookup as an ONNX model, with the table and its sharding", &options->onnx},
                 {"--json", "Print JSON", &options->json},

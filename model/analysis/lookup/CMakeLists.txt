@@ -1,1 +1,1 @@
-shardscope_library(lookup PUBLIC shardscope_values PRIVATE Boost::headers)
+shardscope_library(lookup PUBLIC shardscope_values PRIVATE shardscope_paths Boost::headers)

@@ -1,9 +1,11 @@
 #include "model/analysis/lookup/bags.h"
 
 #include <fmt/format.h>
+#include <set>
 
 #include "model/core/limits.h"
 #include "model/core/wording.h"
+#include "model/paths/levels.h"
 
 namespace shardscope {
 namespace {
@@ -82,17 +84,28 @@ Range Bags::positions(size_t bag) const {
     return {bounds[bag], bounds[bag + 1]};
 }
 
+std::vector<const Lookup*> firstLookups(const Capture& capture) {
+    std::set<std::string_view> names;
+    std::vector<const Lookup*> firsts;
+    for (const Lookup& lookup : capture.lookups) {
+        if (names.contains(withoutProcessMark(lookup.name))) continue;
+        names.insert(lookup.name);
+        firsts.push_back(&lookup);
+    }
+    return firsts;
+}
+
 const Lookup& requireLookup(const Capture& capture, std::string_view name) {
     const std::vector<Lookup>& lookups = capture.lookups;
     if (lookups.empty())
         fail("no lookup{} was recorded", name.empty() ? "" : fmt::format(" '{}', nor any other,", name));
     const auto found = std::ranges::find(lookups, name, &Lookup::name);
     if (found != lookups.end()) return *found;
-    if (name.empty() && lookups.size() == 1) return lookups.front();
+    const std::vector<const Lookup*> firsts = firstLookups(capture);
+    if (name.empty() && firsts.size() == 1) return *firsts.front();
     std::vector<std::string_view> names;
-    for (size_t n = 0; n < std::min<size_t>(lookups.size(), 20); ++n) names.emplace_back(lookups[n].name);
-    const std::string known =
-        fmt::format("'{}'{}", fmt::join(names, "', '"), names.size() < lookups.size() ? " …" : "");
+    for (size_t n = 0; n < std::min<size_t>(firsts.size(), 20); ++n) names.emplace_back(firsts[n]->name);
+    const std::string known = fmt::format("'{}'{}", fmt::join(names, "', '"), names.size() < firsts.size() ? " …" : "");
     if (name.empty()) fail("name one of the lookups {}", known);
     fail("there is no lookup '{}'; the capture has {}", name, known);
 }

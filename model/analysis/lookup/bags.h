@@ -24,6 +24,9 @@ struct Bags {
     Range positions(size_t bag) const;
 };
 
+/// A capture's lookups without the `name@3` that further processes recorded under the same name.
+std::vector<const Lookup*> firstLookups(const Capture& capture);
+
 /// The Error for an unknown name lists the known ones. An empty name stands for the only lookup.
 const Lookup& requireLookup(const Capture& capture, std::string_view name);
 

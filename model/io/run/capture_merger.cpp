@@ -70,10 +70,12 @@ void CaptureMerger::mergeRest(Capture part, const std::vector<size_t>& rows) {
     }
     limits::require(std::ssize(merged_.stats), limits::tableRows, "rows of statistics");
     for (Optimizer& optimizer : part.optimizers) optimizers_.add(std::move(optimizer), part.stage);
-    const auto known = std::ssize(merged_.lookups);
+    const int64_t process = part.processes.empty() ? std::ssize(files_) - 1 : part.processes.front();
     for (Lookup& lookup : part.lookups) {
-        const auto end = merged_.lookups.begin() + known;
-        if (std::ranges::find(merged_.lookups.begin(), end, lookup.name, &Lookup::name) != end) continue;
+        // Each process looks up its own batch under the same name.
+        const int64_t first = processOfLookup_.try_emplace(lookup.name, process).first->second;
+        if (first != process) lookup.name += fmt::format("@{}", process);
+        if (!lookupNames_.insert(lookup.name).second) continue;
         merged_.lookups.push_back(std::move(lookup));
         stageOfLookup_.push_back(part.stage);
     }

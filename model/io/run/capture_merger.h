@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/data/capture.h"
 #include "model/io/run/optimizer_merger.h"
@@ -34,6 +35,8 @@ private:
     std::map<int64_t, std::unordered_map<std::string, size_t>> rowOfPath_;  ///< For each pipeline stage.
     std::vector<int64_t> stageOfRow_;
     std::vector<int64_t> stageOfLookup_;
+    std::unordered_map<std::string, int64_t> processOfLookup_;  ///< The first process that has a name.
+    std::unordered_set<std::string> lookupNames_;
     OptimizerMerger optimizers_;
     std::vector<size_t> fileOfRow_;
     std::vector<size_t> listOfRow_;

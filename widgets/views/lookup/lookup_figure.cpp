@@ -43,6 +43,7 @@ public:
                          countText(analysis_->reads.distinctRows(), "row"))}};
         if (analysis_->layout) colors_ = colorTiles(*analysis_->context.measured, bags.table, *analysis_->layout, {});
         if (bag) describeBag(*bag, job);
+        if (!analysis_->note.empty()) frame_.notes.push_back(analysis_->note);
     }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
@@ -182,8 +183,8 @@ FigurePtr hotRowsFigure(const LookupAnalysis& analysis) {
 
 }  // namespace
 
-LookupAnalysis::LookupAnalysis(RunContext of, const Lookup& lookup, const Job& job)
-    : context(std::move(of)), bags(loadBags(*context.source, *context.measured, lookup, job)), reads(bags, job) {
+LookupAnalysis::LookupAnalysis(RunContext of, Bags read, std::string remark, const Job& job)
+    : context(std::move(of)), bags(std::move(read)), note(std::move(remark)), reads(bags, job) {
     if (table().sharding) load = readLoad(reads, layout.emplace(*table().sharding, table().shape));
 }
 

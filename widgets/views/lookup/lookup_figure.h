@@ -6,12 +6,13 @@
 
 namespace shardscope {
 
-/// One embedding-bag call, read and counted once.
+/// An embedding-bag call or a sum of them, read and counted once.
 struct LookupAnalysis {
-    LookupAnalysis(RunContext of, const Lookup& lookup, const Job& job = {});
+    LookupAnalysis(RunContext of, Bags read, std::string remark, const Job& job = {});
 
     RunContext context;
     Bags bags;
+    std::string note;  ///< Which calls these are.
     Reads reads;
     std::optional<Layout> layout;  ///< The layout of the embedding table; nothing if its sharding is unknown.
     ReadLoad load;

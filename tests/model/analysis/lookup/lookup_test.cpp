@@ -2,6 +2,7 @@
 
 #include "model/analysis/lookup/pooling.h"
 #include "model/analysis/lookup/reads.h"
+#include "model/analysis/lookup/summed_bags.h"
 #include "tests/support/builders.h"
 #include "tests/support/memory_source.h"
 
@@ -179,6 +180,33 @@ TEST(Pooling, SkipsTheRowsBetweenDistantIndices) {
         pooledOutput(bagsOf(flat({99'999, 2, 50'000}, {0}), {}, table.shape), {0, 1}, ValueReader(source, table));
     EXPECT_TRUE(output.at(0) == Value(150'001.0));
     EXPECT_EQ(source.elementsRead(), 3);
+}
+
+TEST(SummedBags, AddUpRanksAndStepsAndSayWhatTheyLeaveOut) {
+    MemorySource source;
+    const std::vector arrays{array("t", {5, 2}, nullptr), array("u", {5, 2}, nullptr)};
+    const MeasuredCapturePtr first = source.addCapture(
+        {.info = {"step 0"},
+         .arrays = arrays,
+         .lookups = {{"a", "t"}, {.name = "a@1", .table = "t", .paddingIndex = 0}, {"a@2", "t"}, {"a@3", "u"}}});
+    source.addCapture({.info = {"step 1"}, .arrays = arrays, .lookups = {{"b", "t"}, {"c", "u"}}});
+    source.addLookupInputs("a", flat({0, 1, 1}, {0, 1}));
+    source.addLookupInputs("a@1", flat({0, 1, 4}, {0}));
+    source.addLookupInputs("a@2", flat({0, 1, 1}, {0, 1}));
+    source.addLookupInputs("b", flat({4, 4}, {0}));
+    const Lookup& lookup = requireLookup(first->capture(), "");
+    EXPECT_EQ(otherRanksOf(first->capture(), lookup), 3);
+
+    const SummedBags ranks = sumBags(source, *first, lookup, SumOver::Ranks);
+    EXPECT_EQ(Reads(ranks.bags).rows(), (std::vector<RowReads>{{0, 1}, {1, 3}, {4, 1}}));
+    EXPECT_EQ(Reads(ranks.bags).padding(), 1);
+    EXPECT_EQ(ranks.bags.bounds, (Index{0, 1, 3, 6}));
+    EXPECT_EQ(sumText(ranks),
+              "The sum of 2 calls in 1 capture. Leaves out 1 call of a batch that another rank recorded too. Leaves "
+              "out 1 call on another table.");
+    const SummedBags steps = sumBags(source, *first, lookup, SumOver::Steps);
+    EXPECT_EQ(Reads(steps.bags).rows(), (std::vector<RowReads>{{0, 1}, {1, 3}, {4, 3}}));
+    EXPECT_EQ(steps.captures, 2);
 }
 
 }  // namespace

@@ -166,5 +166,15 @@ TEST(RecordedRun, EveryRanksValuesAreFound) {
     EXPECT_GT(recorded, 0);
 }
 
+TEST_F(Merging, KeepsEachProcesssLookupOfOneName) {
+    writePart("a.h5", {.arrays = {onDevice("t", 0)}, .lookups = {{"clicks", "t"}}, .processes = {0}});
+    writePart("b.h5", {.lookups = {{"clicks", "t"}, {"views", "t"}}, .processes = {3}});
+    writePart("c.h5", {.lookups = {{"clicks", "t"}}, .processes = {3}});
+    const MeasuredCapturePtr capture = merged();
+    std::vector<std::string> names;
+    for (const Lookup& lookup : capture->capture().lookups) names.push_back(lookup.name);
+    EXPECT_THAT(names, ElementsAre("clicks", "clicks@3", "views"));
+}
+
 }  // namespace
 }  // namespace shardscope::test
