@@ -1,1 +1,1 @@
-shardscope_library(viewmodel PUBLIC shardscope_paths PRIVATE shardscope_memory)
+shardscope_library(viewmodel PUBLIC shardscope_paths PRIVATE shardscope_memory Boost::headers)

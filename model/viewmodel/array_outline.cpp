@@ -9,7 +9,7 @@
 #include "model/paths/levels.h"
 #include "model/paths/name_search.h"
 #include "model/paths/name_tree.h"
-#include "model/sharding/description.h"
+#include "model/viewmodel/brief_spec.h"
 
 namespace shardscope {
 
@@ -27,9 +27,14 @@ public:
 
 private:
     /// `alike` are the tree's nodes that the new one stands for. `foldLevel` is the level of the outermost fold.
-    void add(NodeId parent, std::string name, const std::vector<int32_t>& alike, std::optional<int> foldLevel,
-             int level) {
+    void add(NodeId parent, std::string name, std::vector<int32_t> alike, std::optional<int> foldLevel, int level) {
         job_.checkCancelled();
+        // A chain of levels with one child each takes one row.
+        for (; level > 0 && tree_.nodes[alike.front()].children.size() == 1; ++level) {
+            const size_t known = tree_.nodes[alike.front()].path.size();
+            for (int32_t& member : alike) member = tree_.nodes[member].children.front();
+            name += tree_.nodes[alike.front()].path.substr(known);
+        }
         const NameTree::Node& first = tree_.nodes[alike.front()];
         const NodeId node = append(parent, std::move(name), first.array, alike.size() == 1);
         if (first.array >= 0 && alike.size() > 1) {
@@ -103,7 +108,7 @@ void ArrayOutline::describeArrays() {
     std::unordered_map<const Sharding*, const int32_t*> rankOfSharding;
     for (const Array& array : measured_->arrays()) {
         const int32_t*& rank = rankOfSharding[array.sharding.get()];
-        if (!rank) rank = &specRanks[specText(array.sharding.get())];
+        if (!rank) rank = &specRanks[briefSpecText(array.sharding.get())];
         dtypeRanks[array.dtype.name];
     }
     for (auto& [spec, rank] : specRanks) {

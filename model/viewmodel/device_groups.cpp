@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/core/error.h"
+#include "model/viewmodel/brief_spec.h"
 
 namespace shardscope {
 namespace {
@@ -76,15 +77,19 @@ DeviceGroups groupByHost(const DeviceTable& devices) {
     return result;
 }
 
-DeviceGroups groupByMesh(const DeviceTable& devices, const Mesh& mesh) {
+DeviceGroups groupByMesh(const DeviceTable& devices, const Mesh& whole) {
+    const Mesh mesh = withoutUnitAxes(whole);
     const size_t inner = blockRank(mesh.axisSizes);
     const size_t outer = mesh.axisSizes.size() - inner;
     const auto outerSizes = std::span(mesh.axisSizes).first(outer);
     const int64_t blockSize = elementCount(std::span(mesh.axisSizes).last(inner));
     DeviceGroups result;
     if (inner == 1) result.description = "in order of " + mesh.axisNames.back();
-    if (inner == 2)
-        result.description = fmt::format("rows: {}, columns: {}", mesh.axisNames[outer], mesh.axisNames.back());
+    if (inner == 2) {
+        result.rowAxis = mesh.axisNames[outer];
+        result.columnAxis = mesh.axisNames.back();
+        result.description = fmt::format("rows: {}, columns: {}", result.rowAxis, result.columnAxis);
+    }
     for (int64_t block = 0; block < elementCount(outerSizes); ++block) {
         DeviceGroup& group = result.groups.emplace_back();
         const auto place = unravel(block, outerSizes);
@@ -129,6 +134,16 @@ DeviceGroups groupByCoordinates(const DeviceTable& devices) {
     }
     addTheRest(result, devices.size(), "no coordinates");
     return result;
+}
+
+std::vector<int64_t> placesAlong(const DeviceTable& devices, const Mesh& mesh, int axis) {
+    const int64_t stride = elementCount(std::span(mesh.axisSizes).subspan(axis + 1));
+    std::vector<int64_t> places(devices.size(), -1);
+    for (int64_t place = 0; place < std::ssize(mesh.devices); ++place) {
+        if (const auto index = devices.indexOf(mesh.devices[place]))
+            places[*index] = place / stride % mesh.axisSizes[axis];
+    }
+    return places;
 }
 
 }  // namespace shardscope

@@ -9,6 +9,7 @@
 
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
+#include "model/viewmodel/brief_spec.h"
 #include "widgets/canvas/frame.h"
 
 namespace shardscope {
@@ -25,7 +26,7 @@ std::string pendingName(const Layout& layout) {
 
 std::string meshPlace(const Sharding& sharding, DeviceId id) {
     if (!sharding.onMesh()) return {};
-    const Mesh& mesh = *sharding.onMesh()->mesh;
+    const Mesh mesh = withoutUnitAxes(*sharding.onMesh()->mesh);
     const auto place = unravel(std::ranges::find(mesh.devices, id) - mesh.devices.begin(), mesh.axisSizes);
     std::vector<std::string> parts;
     parts.reserve(place.size());
@@ -61,8 +62,11 @@ void addStats(std::vector<std::string>& lines, std::span<const ShardStats> stats
 std::vector<std::string> arrayFacts(const MeasuredCapture& measured, ArrayRow array) {
     const Array& row = measured.arrays()[array];
     const Footprint& footprint = measured.footprint(array);
-    std::vector<std::string> facts{row.typeLabel(), specText(row.sharding.get())};
-    if (row.sharding && row.sharding->onMesh()) facts.push_back("mesh " + meshText(*row.sharding->onMesh()->mesh));
+    std::vector<std::string> facts{row.typeLabel(), briefSpecText(row.sharding.get())};
+    if (row.sharding && row.sharding->onMesh()) {
+        const std::string axes = meshText(withoutUnitAxes(*row.sharding->onMesh()->mesh));
+        facts.push_back(axes.empty() ? "mesh of one device" : "mesh " + axes);
+    }
     if (!row.symbolicShape.empty()) facts.push_back("drawn as " + shapeText(row.shape));
     if (footprint.bytes >= 0) facts.push_back(bytesText(footprint.bytes));
     if (footprint.mostOnDevice >= 0) {

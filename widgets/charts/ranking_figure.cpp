@@ -1,6 +1,7 @@
 #include "widgets/charts/ranking_figure.h"
 
 #include "model/core/wording.h"
+#include "model/paths/abbreviator.h"
 #include "widgets/canvas/axis.h"
 
 namespace shardscope {
@@ -8,7 +9,11 @@ namespace {
 
 class RankingFigure : public Figure {
 public:
-    RankingFigure(Frame frame, std::vector<RankedRow> rows) : frame_(std::move(frame)), rows_(std::move(rows)) {}
+    RankingFigure(Frame frame, std::vector<RankedRow> rows) : frame_(std::move(frame)), rows_(std::move(rows)) {
+        constexpr size_t mostInSight = 200;
+        for (const RankedRow& row : std::span(rows_).first(std::min(rows_.size(), mostInSight)))
+            abbreviator_.add(row.label);
+    }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         const QRectF room = drawFrame(canvas, bounds, frame_);
@@ -29,7 +34,9 @@ public:
         bars.stop = std::max(bars.start, room.right() - valueWidth - 10);
         QRectF line(room.topLeft(), QSizeF(room.width(), pitch));
         for (const RankedRow& row : shown) {
-            canvas.text({line.topLeft(), QSizeF(labelWidth, pitch)}, row.label, {.elision = Qt::ElideMiddle});
+            const auto fits = [&](const std::string& form) { return textWidth(form, FontRole::Body) <= labelWidth; };
+            canvas.text({line.topLeft(), QSizeF(labelWidth, pitch)}, abbreviator_.shorten(row.label, fits),
+                        {.elision = Qt::ElideMiddle});
             const QRectF bar =
                 QRectF(QPointF(bars(0), line.top() + 3), QPointF(bars(row.value), line.bottom() - 3)).normalized();
             const bool isNeutral = row.tint.kind == Tint::Kind::Neutral;
@@ -51,6 +58,7 @@ public:
 private:
     Frame frame_;
     std::vector<RankedRow> rows_;
+    PathAbbreviator abbreviator_;
 };
 
 }  // namespace

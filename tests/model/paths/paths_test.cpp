@@ -1,3 +1,4 @@
+#include "model/paths/abbreviator.h"
 #include "model/paths/folded_table.h"
 #include "model/paths/levels.h"
 #include "model/paths/name_matching.h"
@@ -88,6 +89,21 @@ TEST(MatchArrays, FollowsRenameRules) {
     EXPECT_THAT([] { Renames({"a"}); }, failsWith("REGEX=REPLACEMENT"));
     EXPECT_THAT([] { Renames({"(=a"}); }, failsWith("not a regular expression"));
     EXPECT_THAT([] { Renames({R"(a=\1)"}); }, failsWith("cannot replace"));
+}
+
+TEST(PathAbbreviator, KeepsTheLevelsThatTellAPathApart) {
+    PathAbbreviator abbreviator;
+    for (const char* path :
+         {"params/layer_{0..7}/mlp/up/kernel", "params/layer_{0..7}/mlp/down/kernel", "params/layer_8/query/kernel"})
+        abbreviator.add(path);
+    const auto within = [&](std::string_view path, size_t bytes) {
+        return abbreviator.shorten(path, [&](const std::string& form) { return form.size() <= bytes; });
+    };
+    EXPECT_EQ(within("params/layer_{0..7}/mlp/up/kernel", 40), "params/layer_{0..7}/mlp/up/kernel");
+    EXPECT_EQ(within("params/layer_{0..7}/mlp/up/kernel", 14), "…/mlp/up/…");
+    EXPECT_EQ(within("params.layer_3.mlp.down.kernel", 14), "…mlp.down…");
+    EXPECT_EQ(within("params/layer_8/query/kernel", 3), "query");
+    EXPECT_EQ(within("A sentence. With a/slash", 3), "A sentence. With a/slash");
 }
 
 }  // namespace

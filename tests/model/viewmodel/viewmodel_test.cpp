@@ -5,6 +5,7 @@
 #include "model/data/run_context.h"
 #include "model/paths/name_search.h"
 #include "model/viewmodel/array_outline.h"
+#include "model/viewmodel/brief_spec.h"
 #include "model/viewmodel/device_groups.h"
 #include "model/viewmodel/device_measure.h"
 #include "model/viewmodel/facets.h"
@@ -75,10 +76,10 @@ TEST(ArrayOutline, FoldsLayersThatAreAlikeSoThatTheOddOneStandsOut) {
     const auto& params = outline[outline[ArrayOutline::root].children.at(0)];
     ASSERT_EQ(params.children.size(), 2);
     const auto& fold = outline[params.children[0]];
-    EXPECT_EQ(fold.name, "layer_{0..9,11}");
+    EXPECT_EQ(fold.name, "layer_{0..9,11}/Up");
     EXPECT_EQ(fold.bytes, 11 * 64);
     EXPECT_EQ(fold.perDevice, 11 * 16);
-    EXPECT_EQ(outline[params.children[1]].name, "layer_10");
+    EXPECT_EQ(outline[params.children[1]].name, "layer_10/Up");
     EXPECT_EQ(outline[params.children[1]].copies, 4);
     EXPECT_EQ(outline[ArrayOutline::root].perDevice, -1) << "the place of `step` is unknown";
     for (ArrayRow row = 0; row < 13; ++row) EXPECT_EQ(outline[outline.nodeOf(row)].array, row);
@@ -163,6 +164,24 @@ TEST(MemoryGrid, KeepsASpikeOfOneSampleAndAGap) {
     EXPECT_THAT(grid.maximum, ElementsAre(30, 30, 30, 30, 30, 30, 900, 30, 30, 30));
     EXPECT_EQ(grid.cells[grid.columns + 2], 20);
     EXPECT_TRUE(std::isnan(grid.cells[grid.columns + 8]));
+}
+
+TEST(ArrayOutline, GivesAChainOfSingleChildrenOneRow) {
+    const ArrayOutline outline(measured({held("opt/0/mu/dense.kernel", 4, 0), held("opt/0/nu/dense.kernel", 4, 0)}));
+    const auto& top = outline[outline[ArrayOutline::root].children.at(0)];
+    EXPECT_EQ(top.name, "opt/0");
+    EXPECT_EQ(outline[top.children.at(1)].name, "nu/dense.kernel");
+    EXPECT_EQ(top.children.at(1), outline.nodeOf(1));
+}
+
+TEST(BriefSpec, LeavesOutMeshAxesOfSizeOne) {
+    const MeshPtr grid = mesh({{"stage", 1}, {"dp", 4}, {"cp", 1}, {"tp", 2}});
+    EXPECT_EQ(briefSpecText(onMesh(grid, {{"dp", "cp"}, {"stage"}}, Split::Block, {"tp"}).get()), "P(dp) Σ tp");
+    const std::string strided = briefSpecText(onMesh(grid, {{"tp", "dp"}}, Split::Nested).get());
+    EXPECT_EQ(strided, "dp: _StridedShard(0, sf=2), tp: Shard(0)");
+    EXPECT_EQ(withShortPlacements(strided), "dp: _S(0, 2), tp: S(0)");
+    EXPECT_EQ(groupByMesh(*devices(8), *grid).description, "rows: dp, columns: tp");
+    EXPECT_THAT(placesAlong(*devices(9), *grid, 1), ElementsAre(0, 0, 1, 1, 2, 2, 3, 3, -1));
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ public:
         std::ranges::sort(tilesByDevice_);
         findFlaws();
         frame_ = {options.title.empty() ? array().path : options.title, arrayFacts(*measured_, row), colors_.ramp};
+        frame_.facts.insert(frame_.facts.begin(), options.firstFact);
         frame_.notes = options.notes;
         if (std::ranges::any_of(measured_->devices(), isWritingRank)) frame_.notes.emplace_back(writingRanksNote);
         addNotes();
@@ -104,6 +105,8 @@ private:
         }
         if (!layout_.pending().empty())
             notes.emplace_back("A reduction is pending: the holders of a tile have its terms, not copies.");
+        if (colors_.byDevice && tilesByDevice_.size() > layout_.tileCount())
+            notes.emplace_back("The strip at the foot of a shared tile has the colour of each device that holds it.");
         if (!colors_.note.empty()) notes.push_back(colors_.note);
     }
 
@@ -182,6 +185,7 @@ private:
         if (!colors_.statisticTexts.empty()) details.insert(details.begin(), colors_.statisticTexts[tile]);
         if (box.height() > 56 && box.width() > 56 && array().hasSize()) {
             details.push_back(bytesText(byteCount(volume(layout_.box(tile)), array().dtype.bits)));
+            if (layout_.tileCount() > 1) details.push_back(shapeText(layout_.shardShape(tile)));
         }
         const std::vector<DeviceId> devices = layout_.devices(tile);
         std::vector<std::string> names{idsText(devices, 4)};

@@ -9,6 +9,7 @@ struct LayoutStyle {
     std::optional<AxisChoice> axes;
     TileColoring coloring;
     std::string title;  ///< If set, the figure's title in place of the array's path.
+    std::string firstFact;
     std::vector<std::string> notes;
 };
 

@@ -9,6 +9,7 @@
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
+#include "model/viewmodel/device_groups.h"
 
 namespace shardscope {
 namespace {
@@ -70,17 +71,17 @@ TileColors byHost(const DeviceTable& devices, const Layout& layout) {
     return colorClasses(sharedClasses(layout, hostOf), names, "on several hosts");
 }
 
-TileColors byMeshAxis(const Mesh& mesh, int axis, const Layout& layout) {
-    const int64_t stride = elementCount(std::span(mesh.axisSizes).subspan(axis + 1));
-    std::unordered_map<DeviceId, int64_t> coordinates(mesh.devices.size());
-    for (int64_t place = 0; place < std::ssize(mesh.devices); ++place) {
-        coordinates[mesh.devices[place]] = place / stride % mesh.axisSizes[axis];
-    }
+std::vector<std::string> placeNames(const Mesh& mesh, int axis) {
     std::vector<std::string> names;
     names.reserve(mesh.axisSizes[axis]);
     for (int64_t n = 0; n < mesh.axisSizes[axis]; ++n) names.push_back(fmt::format("{} {}", mesh.axisNames[axis], n));
-    return colorClasses(sharedClasses(layout, [&](DeviceId id) { return coordinates.at(id); }), names,
-                        "all along " + mesh.axisNames[axis]);
+    return names;
+}
+
+TileColors byMeshAxis(const DeviceTable& devices, const Mesh& mesh, int axis, const Layout& layout) {
+    const std::vector<int64_t> places = placesAlong(devices, mesh, axis);
+    const auto placeOf = [&](DeviceId id) { return places[devices.indexOf(id).value()]; };
+    return colorClasses(sharedClasses(layout, placeOf), placeNames(mesh, axis), "all along " + mesh.axisNames[axis]);
 }
 
 TileColors byBytes(const Layout& layout, int bits) {
@@ -125,7 +126,8 @@ TileColors byStatistic(std::span<const ShardStats> stats, const Layout& layout, 
         most = std::fmax(most, tiles.back().value);
     }
     const bool isSigned = least < 0;
-    const double reach = std::max(-least, most);
+    // Tiles that are all alike get the middle of the scale, since its end would read as alarming.
+    const double reach = isSigned ? std::max(-least, most) : std::max(most, 2 * least);
     TileColors colors{
         .note = "Statistics are per device. Where a tile has several holders, the largest in magnitude is shown."};
     if (statistic.member && reach > 0) {
@@ -189,7 +191,8 @@ TileColors colorTiles(const MeasuredCapture& measured, ArrayRow array, const Lay
     if (layout.tileCount() == 0) return {};
     if (coloring.by == By::Automatic) coloring = automaticColoring(measured.devices(), sharding, layout);
     if (coloring.by == By::Host) return byHost(measured.devices(), layout);
-    if (coloring.by == By::MeshAxis) return byMeshAxis(*sharding.onMesh()->mesh, coloring.meshAxis, layout);
+    if (coloring.by == By::MeshAxis)
+        return byMeshAxis(measured.devices(), *sharding.onMesh()->mesh, coloring.meshAxis, layout);
     if (coloring.by == By::Bytes) return byBytes(layout, measured.arrays()[array].dtype.bits);
     if (coloring.by != By::Device) {
         return byStatistic(measured.stats(array), layout, *std::ranges::find(statistics, coloring.by, &Statistic::by));
@@ -203,6 +206,10 @@ TileColors colorTiles(const MeasuredCapture& measured, ArrayRow array, const Lay
 
 size_t deviceCategory(const DeviceTable& devices, DeviceId id) {
     return devices.indexOf(id).value_or(static_cast<size_t>(id));
+}
+
+TileColors colorDevicesByMeshAxis(const DeviceTable& devices, const Mesh& mesh, int axis) {
+    return colorClasses(placesAlong(devices, mesh, axis), placeNames(mesh, axis), "not in this mesh");
 }
 
 }  // namespace shardscope

@@ -32,4 +32,7 @@ TileColors colorTiles(const MeasuredCapture& measured, ArrayRow array, const Lay
 /// The number of a device's colour, which is the same wherever it is drawn.
 size_t deviceCategory(const DeviceTable& devices, DeviceId id);
 
+/// The colours that tiles get along a mesh axis, for whole devices, in the order of the table.
+TileColors colorDevicesByMeshAxis(const DeviceTable& devices, const Mesh& mesh, int axis);
+
 }  // namespace shardscope

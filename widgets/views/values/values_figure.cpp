@@ -8,6 +8,7 @@
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/sharding/layout.h"
+#include "model/viewmodel/brief_spec.h"
 #include "widgets/charts/captions.h"
 #include "widgets/charts/cell_text.h"
 #include "widgets/charts/simple_figures.h"
@@ -68,7 +69,8 @@ public:
         for (size_t tile = 0; layout_ && tile < layout_->tileCount(); ++tile) {
             if (overlapVolume(layout_->box(tile), slice) > 0) tiles_.push_back(tile);
         }
-        frame_ = {array().path, {array().typeLabel(), specText(array().sharding.get()), choiceFact(array(), choice)}};
+        frame_ = {array().path,
+                  {array().typeLabel(), briefSpecText(array().sharding.get()), choiceFact(array(), choice)}};
         if (slice != wholeBox(array().shape)) frame_.title += fmt::format(" [{}]", fmt::join(indices, ", "));
         if (!std::isnan(map_.min))
             frame_.facts.push_back(fmt::format("from {:.4g} to {:.4g} in view", map_.min, map_.max));
