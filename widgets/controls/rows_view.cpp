@@ -4,6 +4,8 @@
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QStyledItemDelegate>
+#include <cmath>
+#include <span>
 
 #include "model/core/wording.h"
 #include "widgets/controls/appearance.h"
@@ -14,8 +16,17 @@
 namespace shardscope {
 namespace {
 
+/// A table holds real numbers as text.
+std::optional<double> realIn(const Table::Cell& cell) {
+    const auto* text = std::get_if<std::string>(&cell);
+    bool isNumber = false;
+    const double value = text ? QByteArray::fromRawData(text->data(), std::ssize(*text)).toDouble(&isNumber) : 0;
+    return isNumber && !std::isnan(value) ? std::optional(value) : std::nullopt;
+}
+
 bool cellLess(const Table::Cell& a, const Table::Cell& b) {
     if (a.index() != b.index()) return a.index() < b.index();
+    if (const auto x = realIn(a), y = realIn(b); x || y) return x < y;
     if (const auto* text = std::get_if<std::string>(&a)) return naturalLess(*text, std::get<std::string>(b));
     if (const auto* bytes = std::get_if<Bytes>(&a)) return bytes->count < std::get<Bytes>(b).count;
     return std::holds_alternative<int64_t>(a) && std::get<int64_t>(a) < std::get<int64_t>(b);
@@ -29,6 +40,7 @@ public:
     explicit Model(RowsView* view) : view_(view) { setParent(view); }
 
     const Rows& rows() const { return *rows_; }
+    const PathAbbreviator& abbreviator() const { return abbreviator_; }
 
     void setRows(std::shared_ptr<const Rows> rows) {
         beginResetModel();
@@ -36,6 +48,10 @@ public:
         const size_t nodes = rows_->table.rows.size() + 1;
         under_.assign(rows_->parents.empty() ? 1 : nodes, {});
         for (Node node = 1; std::cmp_less(node, nodes); ++node) under_[parentOf(node)].push_back(node);
+        constexpr size_t mostSampled = 500;
+        abbreviator_ = {};
+        for (const auto& row : std::span(rows_->table.rows).first(std::min(nodes - 1, mostSampled)))
+            abbreviator_.add(cellText(row.front()));
         forgetOrder(nodes);
         endResetModel();
     }
@@ -90,6 +106,7 @@ private:
     RowsView* view_;
     std::shared_ptr<const Rows> rows_ = std::make_shared<const Rows>();
     std::vector<std::vector<Node>> under_;
+    PathAbbreviator abbreviator_;
 };
 
 class RowsView::BarDelegate : public QStyledItemDelegate {
@@ -105,6 +122,12 @@ public:
             painter->fillRect(bar, translucent(themeOf(*view_).fill(tint), 0.45));
         }
         QStyledItemDelegate::paint(painter, option, index);
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        abbreviateCell(*option, view_->model_->abbreviator());
     }
 
 private:

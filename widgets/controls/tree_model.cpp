@@ -91,4 +91,12 @@ void expandWhatFits(QTreeView& tree) {
     }
 }
 
+void abbreviateCell(QStyleOptionViewItem& cell, const PathAbbreviator& abbreviator) {
+    constexpr int padding = 14;
+    const auto fits = [&](const std::string& form) {
+        return cell.fontMetrics.horizontalAdvance(QString::fromStdString(form)) <= cell.rect.width() - padding;
+    };
+    cell.text = QString::fromStdString(abbreviator.shorten(cell.text.toStdString(), fits));
+}
+
 }  // namespace shardscope

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <QAbstractItemModel>
+#include <QStyleOptionViewItem>
 #include <QTreeView>
 #include <unordered_map>
 #include <vector>
+
+#include "model/paths/abbreviator.h"
 
 namespace shardscope {
 
@@ -50,5 +53,8 @@ int snugWidth(const QTreeView& tree, int column, int most);
 
 /// Opens levels from the top for as long as they fit in about a screen.
 void expandWhatFits(QTreeView& tree);
+
+/// Leaves levels out of the path in a cell until it fits.
+void abbreviateCell(QStyleOptionViewItem& cell, const PathAbbreviator& abbreviator);
 
 }  // namespace shardscope

@@ -34,6 +34,12 @@ void ArraysModel::show(OutlinePtr outline, const std::string& filter) {
     beginResetModel();
     outline_ = std::move(outline);
     matches_ = outline_ && !filter.empty() ? std::optional(outline_->matching(filter)) : std::nullopt;
+    abbreviator_ = {};
+    constexpr size_t mostSampled = 500;
+    const size_t rows = matches_ ? matches_->size() : outline_ ? outline_->size() : 0;
+    for (size_t row = 0; row < std::min(rows, mostSampled); ++row)
+        abbreviator_.add(
+            textOf((*outline_)[matches_ ? (*matches_)[row] : static_cast<Node>(row)], OutlineColumn::Name));
     forgetOrder(outline_ ? outline_->size() : 0);
     endResetModel();
 }
@@ -56,6 +62,11 @@ QVariant ArraysModel::data(const QModelIndex& index, int role) const {
     const ArrayOutline::Node& node = (*outline_)[nodeAt(index)];
     if (role == Qt::DisplayRole) return displayText(textOf(node, static_cast<OutlineColumn>(index.column())));
     if (role == Qt::ToolTipRole) return tooltipOf(factsOf(node));
+    if (role == typeAndSpecRole && node.array >= 0) {
+        const ArrayRow row(node.array);
+        const std::string count = node.arrays > 1 ? countText(node.arrays) + " × " : "";
+        return displayText(count + outline_->measured().arrays()[row].typeLabel() + "  " + outline_->spec(row));
+    }
     if (role == startsClosedRole) return node.array >= 0;
     return role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role) : QVariant();
 }
@@ -64,9 +75,9 @@ std::string ArraysModel::textOf(const ArrayOutline::Node& node, OutlineColumn co
     const Array* array = node.array >= 0 ? &outline_->measured().arrays()[node.array] : nullptr;
     switch (column) {
         case OutlineColumn::Name:
-            if (array && isFlat()) return array->path;
-            return array && node.arrays > 1 ? fmt::format("{}  ({})", node.name, node.arrays) : node.name;
+            return array && isFlat() ? array->path : node.name;
         case OutlineColumn::Shape:
+            if (array && node.arrays > 1) return fmt::format("{} × {}", countText(node.arrays), array->shapeLabel());
             return array ? array->shapeLabel() : "";
         case OutlineColumn::Dtype:
             return array ? shortName(array->dtype) : "";

@@ -10,6 +10,11 @@ using OutlinePtr = std::shared_ptr<const ArrayOutline>;
 /// An outline as a tree or, while it is filtered, as a flat list of paths.
 class ArraysModel : public TreeModel {
 public:
+    /// `bf16[4096,1024]  P(data)`, for the row of an array.
+    static constexpr int typeAndSpecRole = startsClosedRole + 1;
+
+    const PathAbbreviator& abbreviator() const { return abbreviator_; }
+
     /// The outline that is shown, which may be null.
     const OutlinePtr& outline() const { return outline_; }
     void show(OutlinePtr outline, const std::string& filter);
@@ -29,6 +34,7 @@ private:
     std::vector<std::string> factsOf(const ArrayOutline::Node& node) const;
 
     OutlinePtr outline_;
+    PathAbbreviator abbreviator_;
     std::optional<std::vector<Node>> matches_;
 };
 

@@ -15,14 +15,7 @@ namespace shardscope {
 ArraysPanel::ArraysPanel(Session& session, const ViewSpecs& views) : ViewPanel(session, views, false) {
     filter_->setClearButtonEnabled(true);
     addControl(filter_, 1);
-    setUpTree(*tree_, model_, "Arrays");
-    tree_->header()->setStretchLastSection(false);
-    // An array's cost comes first, since a narrow dock shows no more.
-    using Column = ArrayOutline::Column;
-    for (int place = 1; const Column column : {Column::PerDevice, Column::Copies, Column::Spec}) {
-        tree_->header()->moveSection(tree_->header()->visualIndex(static_cast<int>(column)), place++);
-    }
-    tree_->viewport()->installEventFilter(this);
+
     addList(tree_);
 
     menu_->addSeparator();
@@ -64,29 +57,7 @@ void ArraysPanel::showOutline(OutlinePtr outline) {
     tree_->setRootIsDecorated(!model_.isFlat());
     if (!model_.isFlat()) expandWhatFits(*tree_);
     revealSelected();
-    fitColumns();
-}
-
-void ArraysPanel::fitColumns() {
-    constexpr int leastForPaths = 150;
-    constexpr int leastForSpecs = 80;
-    // The paths take what is left by as many whole columns as fit. The rest are a scroll away.
-    int spare = tree_->viewport()->width() - leastForPaths;
-    bool fits = true;
-    for (int place = 1; place < model_.columnCount(); ++place) {
-        const int column = tree_->header()->logicalIndex(place);
-        // A shortened spec says more than blank space after the paths.
-        const bool takesSpare = column == static_cast<int>(ArrayOutline::Column::Spec) && spare >= leastForSpecs;
-        tree_->setColumnWidth(column, snugWidth(*tree_, column, takesSpare ? std::min(spare, 150) : 150));
-        fits = fits && tree_->columnWidth(column) <= spare;
-        if (fits) spare -= tree_->columnWidth(column);
-    }
-    tree_->setColumnWidth(0, leastForPaths + std::max(spare, 0));
-}
-
-bool ArraysPanel::eventFilter(QObject* /*watched*/, QEvent* event) {
-    if (event->type() == QEvent::Resize) fitColumns();
-    return false;
+    tree_->fitColumns();
 }
 
 void ArraysPanel::revealSelected() {

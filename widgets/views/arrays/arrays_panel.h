@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/controls/view_panel.h"
-#include "widgets/views/arrays/arrays_model.h"
+#include "widgets/views/arrays/arrays_tree.h"
 
 namespace shardscope {
 
@@ -17,16 +17,15 @@ public:
 
 protected:
     void contentChanged() override;
-    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void showOutline(OutlinePtr outline);
-    void fitColumns();
+
     void revealSelected();
     void chooseNode(TreeModel::Node node);
 
     ArraysModel model_;
-    QTreeView* tree_ = new QTreeView;
+    ArraysTree* tree_ = new ArraysTree(model_);
     QLineEdit* filter_ = textField("Filter arrays", "Filter by path, type or spec");
     bool isRevealing_ = false;
 };
