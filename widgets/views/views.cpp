@@ -13,6 +13,7 @@
 #include "widgets/views/optimizer/optimizer_view.h"
 #include "widgets/views/peak/peak_view.h"
 #include "widgets/views/plan/plan_view.h"
+#include "widgets/views/stats/stats_views.h"
 #include "widgets/views/values/values_view.h"
 
 namespace shardscope {
@@ -31,6 +32,8 @@ const std::vector<ViewSpec>& allViews() {
         growthView(),
         collectivesView(),
         valuesView(),
+        statsView(),
+        trendView(),
         optimizerView(),
         lookupView(),
         compareView(),

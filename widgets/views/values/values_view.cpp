@@ -67,6 +67,7 @@ bool hasValues(const RunContext& context) {
 ViewSpec valuesView() {
     return {.id = "values",
             .panel = "Values",
+            .title = "Elements",
             .options = {arrayOption, deviceOption, timeOption, whoseOption, replicasOption, axesOption, sliceOption},
             .make = makeValues,
             .isOffered = hasValues};

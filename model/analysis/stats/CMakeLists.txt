@@ -1,0 +1,1 @@
+shardscope_library(stats PUBLIC shardscope_data)

@@ -1,0 +1,1 @@
+shardscope_tests(stats shardscope_stats)
