@@ -27,12 +27,12 @@ QRectF viewportOf(const TimeSpan& span, const Times& times) {
     return {QPointF(span.fractionOf(times->first), 0), QPointF(span.fractionOf(times->second), 1)};
 }
 
-std::string elapsedText(double seconds, double step) {
+std::string elapsedText(double seconds, double step, double latest) {
     const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(step) - 1e-9)), 0, 6);
     const double unit = std::pow(10, decimals);
     const double size = std::round(std::abs(seconds) * unit) / unit;
     const char* sign = seconds < 0 && size > 0 ? "−" : "";
-    if (size == 0 || (size < 600 && step < 15)) return fmt::format("{}{:.{}f} s", sign, size, decimals);
+    if (std::max(size, latest) < 600) return fmt::format("{}{:.{}f} s", sign, size, decimals);
     const double minutes = std::floor(size / 60);
     const std::string rest = fmt::format("{:0{}.{}f}", size - 60 * minutes, decimals > 0 ? decimals + 3 : 2, decimals);
     return fmt::format("{}{:.0f}:{:02.0f}:{}", sign, std::floor(minutes / 60), std::fmod(minutes, 60), rest);

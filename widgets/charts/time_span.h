@@ -22,7 +22,8 @@ TimeSpan timeSpanOf(const RunContext& context);
 
 QRectF viewportOf(const TimeSpan& span, const Times& times);
 
-/// `12.5 s`, `3:20`, `1:05:00`, with as many decimals as `step` needs.
-std::string elapsedText(double seconds, double step);
+/// `12.5 s`, or from ten minutes on `1:05:00`, with as many decimals as `step` needs. The labels of an axis all take
+/// the form of its `latest` time.
+std::string elapsedText(double seconds, double step, double latest = 0);
 
 }  // namespace shardscope

@@ -8,7 +8,7 @@ namespace shardscope {
 ViewContent makeView(const ViewSpec& view, ViewRequest& request) {
     ViewContent content = view.make(request);
     const CaptureInfo& capture = request.capture()->capture().info;
-    if (!capture.isPrediction()) return content;
+    if (!capture.isPrediction() || !view.isAboutArrays) return content;
     for (FigurePtr* figure : {&content.figure, &content.figureBesideList}) {
         if (*figure) *figure = flaggedFigure(*figure, std::string(predictionNotice));
     }

@@ -24,6 +24,8 @@ struct ViewSpec {
     bool (*isOffered)(const RunContext& context) = nullptr;
     /// For a panel with more than its options' controls. Null gives a plain ViewPanel.
     ViewPanel* (*makePanel)(Session& session, const std::vector<const ViewSpec*>& views) = nullptr;
+    /// False for a view of other data than the capture's arrays, which says itself what is an estimate.
+    bool isAboutArrays = true;
 };
 
 /// The view's content, labelled as a prediction where the capture is one.

@@ -9,6 +9,7 @@
 #include "widgets/charts/simple_figures.h"
 #include "widgets/charts/time_span.h"
 #include "widgets/views/layout/tile_colors.h"
+#include "widgets/views/memory/memory_axis.h"
 #include "widgets/views/memory/memory_geometry.h"
 #include "widgets/views/memory/memory_lines.h"
 #include "widgets/views/memory/memory_marks.h"
@@ -17,7 +18,6 @@
 namespace shardscope {
 namespace {
 
-constexpr size_t mostLines = 24;
 constexpr size_t mostEmphasisedLines = 8;
 constexpr double bytesLabelWidth = 62;
 
@@ -39,10 +39,17 @@ public:
         const QRectF area = room.adjusted(bytesLabelWidth, markBandHeight, -2, -tickRowHeight).toRect();
         if (area.width() < 40 || area.height() < 24) return;
         const MemoryPlotGeometry geometry = geometryIn(canvas, area);
-        drawMemoryPlot(canvas, geometry.plot, geometry.seconds, geometry.bytes, seriesOf(canvas, geometry));
+        const std::span<const StepMark> steps = geometry.data->timeline->steps();
+        drawMemoryPlot(canvas, geometry.plot, geometry.seconds, geometry.bytes,
+                       options_.countsSteps ? stepTicks(geometry.time, steps) : elapsedTicks(geometry.seconds),
+                       seriesOf(canvas, geometry));
         if (geometry.data->heat) drawHeat(canvas, geometry);
+        if (options_.countsSteps) {
+            canvas.label({room.left(), area.bottom() + 6, bytesLabelWidth - 14, 12}, "step",
+                         {FontRole::Small, canvas.theme().mutedInk, Qt::AlignRight});
+        }
+        drawTimeMarks(canvas, area, geometry.time, context_.runInfo(), options_.countsSteps ? steps.first(0) : steps);
         drawLimits(canvas, geometry);
-        drawTimeMarks(canvas, area, geometry.time, context_.runInfo(), geometry.data->timeline->steps());
         canvas.onHit(area, [this, geometry](QPointF point) { return geometry.hitAt(point, context_.runInfo()); });
         canvas.onLocate([this, geometry, selected = canvas.look().selected](const Focus& focus, Marks& marks) {
             // The selected devices' lines are bold already.
@@ -59,9 +66,9 @@ public:
 private:
     const DeviceTable& devices() const { return *context_.runInfo().devices; }
 
-    static MemoryResolution resolve(const TimelinePtr& timeline, const Job& job) {
+    MemoryResolution resolve(const TimelinePtr& timeline, const Job& job) const {
         if (timeline->devices().size() <= mostLines) return {timeline, std::nullopt, coincidingDevices(*timeline)};
-        return {timeline, MemoryHeat(memoryGrid(*timeline, job))};
+        return {timeline, MemoryHeat(memoryGrid(*timeline, job), options_.heat)};
     }
 
     void measure() {
@@ -125,9 +132,9 @@ private:
         for (const DeviceId id : emphasised(canvas)) named.push_back({id});
         std::ranges::sort(named);
         if (overview_.heat) {
-            frame.ramp = resolutionFor(canvas.look().viewport).heat.value().ramp();
             frame.swatches = {{"median", theme.ink, Swatch::Kind::Line},
                               {"lowest to highest", translucent(theme.mutedInk, 0.35)}};
+            resolutionFor(canvas.look().viewport).heat.value().addKey(frame, theme);
         }
         if (!named.empty() && hasPeak_) frame.swatches.push_back({"peak", theme.mutedInk, Swatch::Kind::Dashes});
         if (!named.empty() && hasReserved_) frame.swatches.push_back({"reserved", theme.mutedInk, Swatch::Kind::Dots});
@@ -246,8 +253,13 @@ private:
             if (!options_.limit || y < geometry.plot.top() || y > previous - 14) continue;
             canvas.line({geometry.plot.left(), y}, {geometry.plot.right(), y}, canvas.theme().danger, 1,
                         Qt::DashDotLine);
-            const QRectF below(geometry.plot.left() + 6, y + 1, geometry.plot.width() - 12, 14);
-            canvas.label(below & geometry.plot, "limit " + bytesText(limit), {FontRole::Small, canvas.theme().danger});
+            const std::string text = "limit " + bytesText(limit);
+            const QRectF below(geometry.plot.left() + 4, y + 2, textWidth(text, FontRole::Small) + 6, 14);
+            // In a shallow plot it would cover the lines, and the heading gives the limit too.
+            if (geometry.plot.contains(below) && geometry.plot.height() > 6 * below.height()) {
+                canvas.fill(below, translucent(canvas.theme().paper, 0.9), 3);
+                canvas.label(below, text, {FontRole::Small, canvas.theme().danger, Qt::AlignHCenter});
+            }
             previous = y;
         }
     }

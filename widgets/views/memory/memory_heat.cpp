@@ -6,22 +6,61 @@
 
 namespace shardscope {
 
-MemoryHeat::MemoryHeat(MemoryGrid grid) : grid_(std::move(grid)), low_(INFINITY) {
+namespace {
+
+/// A difference's level is 1, plus twice its size in so many steps, plus 1 if it is above the median.
+constexpr float differenceSteps = 126;
+
+}  // namespace
+
+MemoryHeat::MemoryHeat(MemoryGrid grid, Shows shows) : grid_(std::move(grid)), shows_(shows), low_(INFINITY) {
     for (size_t column = 0; column < grid_.columns; ++column) {
         low_ = std::fmin(low_, grid_.minimum[column]);
         high_ = std::fmax(high_, grid_.maximum[column]);
     }
+    levels_.reserve(grid_.cells.size());
+    shows == Shows::InUse ? levelInUse() : levelDifferences();
+    hasUnknown_ = std::ranges::find(levels_, 0) != levels_.end();
+}
+
+void MemoryHeat::levelInUse() {
     low_ = std::min(low_, 0.8F * high_);
     const float perLevel = std::max(1.0F, high_ - low_) / 254;
-    levels_.reserve(grid_.cells.size());
     for (const float bytes : grid_.cells) {
         levels_.push_back(
             std::isnan(bytes) ? 0 : static_cast<uint8_t>(1 + std::clamp((bytes - low_) / perLevel, 0.0F, 254.0F)));
     }
 }
 
-Ramp MemoryHeat::ramp() const {
-    return {"in use", bytesText(std::llround(low_)), bytesText(std::llround(high_))};
+void MemoryHeat::levelDifferences() {
+    const auto differenceAt = [&](size_t cell) { return grid_.cells[cell] - grid_.median[cell % grid_.columns]; };
+    // The scale reaches at least a hundredth of the highest value, so that a few bytes do not look like much.
+    high_ = std::max(1.0F, high_ / 100);
+    for (size_t cell = 0; cell < grid_.cells.size(); ++cell) high_ = std::fmax(high_, std::abs(differenceAt(cell)));
+    low_ = -high_;
+    for (size_t cell = 0; cell < grid_.cells.size(); ++cell) {
+        const float difference = differenceAt(cell);
+        const float size = std::round(std::abs(difference) / high_ * differenceSteps);
+        levels_.push_back(std::isnan(difference) ? 0 : static_cast<uint8_t>(2 * size + (difference > 0 ? 2.0F : 1.0F)));
+    }
+}
+
+QRgb MemoryHeat::colorOf(const Theme& theme, uint8_t level) const {
+    if (shows_ == Shows::InUse) return level == 0 ? theme.paper.rgb() : theme.sequential[level];
+    // The middle of this scale is nearly the paper's colour, so what is unknown needs another.
+    if (level == 0) return blend(theme.neutral, theme.mutedInk, 0.35).rgb();
+    const int size = (level - 1) / 2;
+    return theme.fill(Tint::diverging(0.5 + (level % 2 == 0 ? 0.5 : -0.5) * size / differenceSteps));
+}
+
+void MemoryHeat::addKey(Frame& frame, const Theme& theme) const {
+    if (shows_ == Shows::InUse) {
+        frame.ramp = {"in use", bytesText(std::llround(low_)), bytesText(std::llround(high_))};
+        return;
+    }
+    frame.ramp = {"from the median device", bytesChangeText(std::llround(low_)), bytesChangeText(std::llround(high_)),
+                  Tint::Kind::Diverging};
+    if (hasUnknown_) frame.swatches.push_back({"unknown", colorOf(theme, 0)});
 }
 
 void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) const {
@@ -38,6 +77,9 @@ void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) con
                                            : Range{static_cast<int64_t>(grid_.columnAt(from)),
                                                    static_cast<int64_t>(grid_.columnAt(to)) + 1});
     }
+    std::array<QRgb, 256> colors{};
+    for (size_t level = 0; level < colors.size(); ++level)
+        colors[level] = colorOf(canvas.theme(), static_cast<uint8_t>(level));
     QImage image(size.width(), rows, QImage::Format_RGB32);
     std::vector<uint8_t> highest(grid_.columns);
     for (int y = 0; y < rows; ++y) {
@@ -52,7 +94,7 @@ void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) con
             uint8_t level = 0;
             for (int64_t column = columns.start; column < columns.stop; ++column)
                 level = std::max(level, highest[column]);
-            *line++ = level == 0 ? canvas.theme().paper.rgb() : canvas.theme().sequential[level];
+            *line++ = columns.size() == 0 ? canvas.theme().paper.rgb() : colors[level];
         }
     }
     canvas.image(area, image);

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "model/core/wording.h"
-#include "widgets/charts/time_span.h"
 
 namespace shardscope {
 namespace {
@@ -20,22 +19,17 @@ public:
     }
 };
 
-double secondsStep(double least) {
-    for (const double step : {15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200}) {
-        if (least > 10 && step >= least) return step;
-    }
-    return least > 10 ? 86400 * std::max(1.0, roundStep(least / 86400)) : roundStep(least);
+std::vector<Tick> byteTicks(const Scale& bytes, double height) {
+    const double step = std::max(1.0, roundStep(bytes.to * std::min(0.5, 24 / height), true));
+    std::vector<Tick> ticks;
+    for (auto n = static_cast<int>(bytes.to / step); n >= 0; --n)
+        ticks.push_back({bytes(n * step), bytesText(std::llround(n * step))});
+    return ticks;
 }
 
-template <typename TextOf>
-std::vector<Tick> setUpAxis(QCPAxis& axis, const Scale& scale, double step, const Theme& theme, const TextOf& textOf) {
-    std::vector<Tick> ticks;
+void setUpAxis(QCPAxis& axis, const Scale& scale, const std::vector<Tick>& ticks, const Theme& theme) {
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-    const double first = std::ceil(scale.from / step - 1e-9);
-    for (int n = 0; n < 200 && (first + n) * step <= scale.to; ++n) {
-        ticker->addTick((first + n) * step, {});
-        ticks.push_back({scale((first + n) * step), textOf((first + n) * step)});
-    }
+    for (const Tick& tick : ticks) ticker->addTick(scale.valueAt(tick.place), {});
     axis.setTicker(ticker);
     axis.setRange(scale.from, scale.to);
     // The canvas sets the labels, so that they follow the same rules as every other figure's.
@@ -44,19 +38,18 @@ std::vector<Tick> setUpAxis(QCPAxis& axis, const Scale& scale, double step, cons
     axis.setBasePen(QPen(theme.mutedInk, 1));
     axis.grid()->setPen(QPen(blend(theme.rule, theme.paper, 0.4), 1));
     axis.grid()->setZeroLinePen(Qt::NoPen);
-    std::ranges::sort(ticks, {}, &Tick::place);
-    return ticks;
 }
 
-void addGraph(QCustomPlot& plot, const Series& series) {
+void addGraph(QCustomPlot& plot, const Series& series, bool isMagnified) {
     QCPGraph* const previous = plot.graph();
     QCPGraph* const graph = plot.addGraph();
     QVector<QCPGraphData> data;
     data.reserve(std::ssize(series.points));
     for (const QPointF& point : series.points) data.append({point.x(), point.y()});
     graph->data()->set(data, true);
-    graph->setPen(series.width > 0 ? QPen(series.color, series.width, series.style, Qt::FlatCap, Qt::BevelJoin)
-                                   : QPen(Qt::NoPen));
+    // QCustomPlot draws a width of exactly 1 as one pixel of the device, which is a hairline in a magnified picture.
+    const double width = isMagnified && series.width == 1 ? 1.01 : series.width;
+    graph->setPen(width > 0 ? QPen(series.color, width, series.style, Qt::FlatCap, Qt::BevelJoin) : QPen(Qt::NoPen));
     if (series.marksPoints) graph->setScatterStyle({QCPScatterStyle::ssDisc, series.color, 3.5});
     if (series.fillsToPrevious) {
         graph->setBrush(translucent(series.color, 0.2));
@@ -68,19 +61,16 @@ void addGraph(QCustomPlot& plot, const Series& series) {
 }  // namespace
 
 void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
-                    const std::vector<Series>& series) {
+                    const std::vector<Tick>& across, const std::vector<Series>& series) {
     Plot plot;
     plot.setPlottingHints(QCP::phFastPolylines);
     plot.axisRect()->setAutoMargins(QCP::msNone);
     plot.axisRect()->setMargins({});
     plot.axisRect()->setMinimumSize(1, 1);
-    const double step = secondsStep((seconds.to - seconds.from) * 84 / area.width());
-    const auto across =
-        setUpAxis(*plot.xAxis, seconds, step, canvas.theme(), [&](double at) { return elapsedText(at, step); });
-    const double bytesStep = std::max(1.0, roundStep(bytes.to * std::min(0.5, 24 / area.height()), true));
-    const auto down =
-        setUpAxis(*plot.yAxis, bytes, bytesStep, canvas.theme(), [](double at) { return bytesText(std::llround(at)); });
-    for (const Series& one : series) addGraph(plot, one);
+    const std::vector<Tick> down = byteTicks(bytes, area.height());
+    setUpAxis(*plot.xAxis, seconds, across, canvas.theme());
+    setUpAxis(*plot.yAxis, bytes, down, canvas.theme());
+    for (const Series& one : series) addGraph(plot, one, canvas.rasterScale() > 1);
     canvas.plotPainter().save();
     plot.drawAt(canvas.plotPainter(), area.toRect());
     canvas.plotPainter().restore();

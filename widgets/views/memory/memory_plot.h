@@ -17,6 +17,6 @@ struct Series {
 /// Draws axes, a grid and lines with QCustomPlot. The lines fill `area`; the axes' labels lie to its left and below it.
 /// The points must lie in the range of seconds, since an SVG is not clipped.
 void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
-                    const std::vector<Series>& series);
+                    const std::vector<Tick>& across, const std::vector<Series>& series);
 
 }  // namespace shardscope

@@ -12,6 +12,9 @@ const Option showPeakOption{"--show-peak", "Peak", "on or off: the allocator's o
 const Option showReservedOption{"--show-reserved", "Reserved", "on or off: what the allocator has reserved"};
 const Option showLimitOption{"--show-limit", "Limit", "on or off: the devices' limit"};
 
+const Option timeAxisOption{"--over", "Axis", "time or steps"};
+const Option heatOption{"--heat", "What the heat map shows", "difference (from the median device) or in-use"};
+
 ViewContent makeMemory(ViewRequest& request) {
     const RunContext context = request.contextWithTimeline();
     if (context.timeline->devices().empty()) return {memoryFigure(context), [] { return memoryTable({}, {}); }};
@@ -20,6 +23,13 @@ ViewContent makeMemory(ViewRequest& request) {
     TimelineOptions options{request.toggle(showPeakOption, true, recorded.peak),
                             request.toggle(showReservedOption, true, recorded.reserved),
                             request.toggle(showLimitOption, true, recorded.limit)};
+    if (std::ranges::any_of(context.timeline->steps(), [](const StepMark& mark) { return mark.step >= 0; }))
+        options.countsSteps = request.choose(timeAxisOption, {{"time", "over time"}, {"steps", "over steps"}}) == 1;
+    else if (request.isStrict() && request.value(timeAxisOption) == "steps")
+        throw NothingToShow("No steps were recorded", "Call recorder.step() in the job.");
+    if (context.timeline->devices().size() > mostLines &&
+        request.choose(heatOption, {{"difference"}, {"in-use", "in use"}}) == 1)
+        options.heat = MemoryHeat::Shows::InUse;
     if (const Times times = request.times()) {
         const ScanQuery query{times->first, times->second, affordableBuckets(context.timeline->devices().size())};
         options.detail = std::make_shared<const Timeline>(context.source->timeline(query, request.job()));
@@ -57,10 +67,11 @@ ViewSpec memoryView() {
             .panel = "Memory",
             .place = ViewSpec::Place::Bottom,
             .options = {deviceOption, timeOption, fromOption, toOption, showPeakOption, showReservedOption,
-                        showLimitOption},
+                        showLimitOption, timeAxisOption, heatOption},
             .make = makeMemory,
             .isOffered = [](const RunContext& context) { return !context.runInfo().logs.empty(); },
-            .makePanel = panelOf<MemoryPanel>};
+            .makePanel = panelOf<MemoryPanel>,
+            .isAboutArrays = false};
 }
 
 }  // namespace shardscope

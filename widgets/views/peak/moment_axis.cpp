@@ -51,8 +51,8 @@ std::vector<Tick> MomentAxis::ticks(double left, double right) const {
     for (auto count = std::llround(std::max(0.0, std::ceil((scale_.valueAt(left) - offset) / step)));; ++count) {
         const double value = static_cast<double>(count) * step;
         if (!(scale_(value + offset) <= right)) return ticks;
-        ticks.push_back(
-            {scale_(value + offset), times_.empty() ? countText(std::llround(value)) : elapsedText(value, step)});
+        ticks.push_back({scale_(value + offset), times_.empty() ? countText(std::llround(value))
+                                                                : elapsedText(value, step, scale_.valueAt(right))});
     }
 }
 
