@@ -86,6 +86,7 @@ Widget& OptionBar::widgetFor(const Option& option, Make make) {
 }
 
 void OptionBar::showControl(const Option& option, const Control::List& list) {
+    if (list.alternatives.size() < 2) return;
     auto& choice = widgetFor<Choice>(option, [&] {
         auto* made = new Choice(displayText(option.name));
         connect(made, &QComboBox::activated, this, [this, made, flag = option.flag](int index) {
@@ -108,8 +109,6 @@ void OptionBar::showControl(const Option& option, const Control::Toggle& toggle)
         return made;
     });
     box.setChecked(toggle.isOn);
-    box.setEnabled(toggle.isEnabled);
-    box.setToolTip(toggle.isEnabled ? "" : "Not recorded in this run");
 }
 
 void OptionBar::showControl(const Option& option, const Control::Indices& indices) {

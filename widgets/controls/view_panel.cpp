@@ -117,7 +117,6 @@ void ViewPanel::refresh(Aspects changed) {
         const auto without = [&](std::function<void()> sayWhy) {
             return [this, usage = request.usage(), sayWhy = std::move(sayWhy)] {
                 takeUsage(usage);
-                takeContent({});
                 sayWhy();
                 contentChanged();
             };
@@ -130,7 +129,10 @@ void ViewPanel::refresh(Aspects changed) {
                 contentChanged();
             };
         } catch (const NothingToShow& nothing) {
-            return without([this, nothing] { say(nothing.heading, nothing.detail); });
+            return without([this, nothing] {
+                takeContent({});
+                say(nothing.heading, nothing.detail);
+            });
         } catch (const Error& error) {
             return without([this, error] { showFailure(error.what()); });
         }
@@ -145,9 +147,9 @@ void ViewPanel::takeUsage(ViewUsage usage) {
 }
 
 void ViewPanel::takeContent(ViewContent content) {
-    if (content.timeSpan) content.viewport = viewportOf(*content.timeSpan, session_.selection().times);
     // The user may have zoomed on while this was made.
-    if (content.viewport && (content.timeSpan || !zoomDelay_.isActive())) view().setViewport(*content.viewport);
+    if (content.timeSpan || (content.viewport && !zoomDelay_.isActive()))
+        view().setViewport(viewStateOf(content, session_.selection()).viewport);
     view().setDragZooms(content.timeSpan || content.dragZooms);
 
     std::vector<std::string> remarks = content.remarks;
@@ -156,11 +158,13 @@ void ViewPanel::takeContent(ViewContent content) {
     if (content.warnings.size() > mostWarnings) remarks.emplace_back("There are more warnings, which export prints");
     setRemark(*remark_, paragraphOf(remarks), content.isAlarming);
 
-    if (std::exchange(rows_, content.list) != content.list)
-        list_->setRows(rows_ ? rows_ : std::make_shared<const Rows>());
-    list_->setVisible(rows_ != nullptr);
-    if (rows_) setFigureFirst(content.isListBelow);
-    if (rows_) list_->showRow(content.currentRow, !view().isHidden());
+    if (content.list != this->content().list)
+        list_->setRows(content.list ? content.list : std::make_shared<const Rows>());
+    list_->setVisible(content.list != nullptr);
+    if (content.list) {
+        setFigureFirst(content.isListBelow);
+        list_->showRow(content.currentRow, !view().isHidden());
+    }
 
     const DeviceGroupingPtr grouping = isVisible() ? content.deviceGrouping : nullptr;
     setContent(std::move(content));
@@ -188,8 +192,9 @@ void ViewPanel::takeViewport() {
 }
 
 void ViewPanel::pickRow(size_t row) {
-    if (row >= rows_->picks.size()) return;
-    const Pick pick = rows_->picks[row];
+    const RowsPtr rows = content().list;
+    if (!rows || row >= rows->picks.size()) return;
+    const Pick& pick = rows->picks[row];
     if (!pick.options.empty()) setOptions(pick.options);
     session_.edit([&](Selection& next) {
         if (pick.device) next.device = pick.device;

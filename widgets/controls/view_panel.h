@@ -59,7 +59,7 @@ private:
     std::shared_ptr<ViewMemo> memo_ = std::make_shared<ViewMemo>();
     std::weak_ptr<const MeasuredCapture> memoCapture_;
     ViewUsage usage_;
-    RowsPtr rows_;
+
     bool isLighting_ = false;  ///< Whether the session's device grouping is this panel's.
     QTimer zoomDelay_;
 

@@ -43,7 +43,6 @@ struct Control {
     };
     struct Toggle {
         bool isOn = false;
-        bool isEnabled = true;
     };
     /// A spin box for each index. The option's value is all of them, with commas between.
     struct Indices {

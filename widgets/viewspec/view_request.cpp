@@ -112,9 +112,8 @@ size_t ViewRequest::choose(const Option& option, std::vector<Alternative> altern
         if (found == alternatives.end()) {
             constexpr size_t mostListed = 20;
             std::vector<std::string> known;
-            known.reserve(alternatives.size());
-            for (const Alternative& one : alternatives) known.push_back(known.size() < mostListed ? one.value : "…");
-            known.resize(std::min(known.size(), mostListed + 1));
+            for (size_t n = 0; n < std::min(alternatives.size(), mostListed + 1); ++n)
+                known.push_back(n < mostListed ? alternatives[n].value : "…");
             fail("{}: '{}' is none of: {}", option.flag, wanted, fmt::join(known, "; "));
         }
     }
@@ -123,11 +122,11 @@ size_t ViewRequest::choose(const Option& option, std::vector<Alternative> altern
     return chosen;
 }
 
-bool ViewRequest::toggle(const Option& option, bool usual, bool isEnabled) {
+bool ViewRequest::toggle(const Option& option, bool usual, bool isOffered) {
     const std::string given = lowerCase(value(option));
     if (has(option) && given != "on" && given != "off") fail("{}: '{}' is neither on nor off", option.flag, given);
     const bool isOn = has(option) ? given == "on" : usual;
-    offer({option, Control::Toggle{isOn, isEnabled}});
+    if (isOffered) offer({option, Control::Toggle{isOn}});
     return isOn;
 }
 
@@ -147,11 +146,11 @@ std::optional<int64_t> ViewRequest::index(const Option& option, int64_t count, s
     return applies ? std::optional(given.front()) : std::nullopt;
 }
 
-std::string ViewRequest::branch(const Option& option, std::string_view separators) {
+std::string ViewRequest::branch(const Option& option, std::string (*parentOf)(const std::string& path)) {
     std::string path = value(option);
-    const size_t last = path.find_last_of(separators);
+
     Control::Branch form;
-    if (!path.empty()) form.parent = last == std::string::npos ? "" : path.substr(0, last);
+    if (!path.empty()) form.parent = parentOf(path);
     offer({option, std::move(form)});
     return path;
 }

@@ -117,13 +117,13 @@ public:
         return named.at(choose(option, std::move(alternatives), usual)).second;
     }
     /// A check box. The flag takes `on` or `off`, unless it is a Switch.
-    bool toggle(const Option& option, bool usual, bool isEnabled = true);
+    bool toggle(const Option& option, bool usual, bool isOffered = true);
     /// A text field.
     std::string text(const Option& option);
     /// One of `count` things, or nothing for all of them.
     std::optional<int64_t> index(const Option& option, int64_t count, std::string prefix, std::string noneText);
-    /// The path within a tree that a double click opened; empty at the top. Any of `separators` ends a level.
-    std::string branch(const Option& option, std::string_view separators = "/");
+    /// The path within a tree that a double click opened; empty at the top.
+    std::string branch(const Option& option, std::string (*parentOf)(const std::string& path));
 
     /// What `make` gave for the same type and key last time, or else what it gives now.
     template <typename T, typename Make>

@@ -137,14 +137,17 @@ Traffic trafficOf(const Comparison& comparison, const ArrayChange& change, const
 }
 
 std::string changesText(const Comparison& comparison) {
-    const std::string same = countText(comparison.sameArrays, "array is", "arrays are") + " the same.";
+    const std::string same = countText(comparison.sameArrays, "array has", "arrays have") + " the same layout.";
     std::vector<std::string> counts;
     for (size_t kind = 0; kind < changeNames.size(); ++kind) {
         const auto count = std::ranges::count(comparison.arrays, static_cast<Change>(kind), &ArrayChange::change);
         if (count > 0) counts.push_back(fmt::format("{} {}", countText(count), changeNames.at(kind)));
     }
     std::string text =
-        counts.empty() ? "No differences; " + same : fmt::format("{}; {}", fmt::join(counts, ", "), same);
+        counts.empty()
+            ? fmt::format("Same layouts: no shape, dtype or sharding differs in {}. Values are not compared.",
+                          countText(comparison.sameArrays, "array"))
+            : fmt::format("{}; {}", fmt::join(counts, ", "), same);
     if (comparison.renamed.empty()) return text;
     const RenamedArray first = comparison.renamed.front();
     return fmt::format("{} {} matched under another name, such as {} with {}.", text,

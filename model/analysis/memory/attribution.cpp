@@ -6,7 +6,6 @@
 #include "model/core/error.h"
 #include "model/core/sorted.h"
 #include "model/core/wording.h"
-#include "model/paths/name_tree.h"
 
 namespace shardscope {
 namespace {
@@ -99,35 +98,11 @@ std::string caveatOf(const Attribution& result, const MeasuredCapture& measured,
 
 }  // namespace
 
-PathTree pathTree(const MeasuredCapture& measured, std::span<const Holding> holdings) {
-    std::vector<ArrayRow> rows;
-    rows.reserve(holdings.size());
-    for (const Holding& holding : holdings) rows.push_back(holding.array);
-    const NameTree names = unsortedNameTree(measured.arrays(), rows);
-    PathTree tree(names.nodes.size());
-    // Leaves come in the order of the holdings, and children after their parents.
-    size_t leaves = holdings.size();
-    for (size_t n = tree.size(); n-- > 0;) {
-        const NameTree::Node& node = names.nodes[n];
-        tree[n] = {std::string(node.name), std::string(node.path), 0, {}, {node.children.begin(), node.children.end()}};
-        if (node.array >= 0) {
-            tree[n].array = holdings[--leaves].array;
-            tree[n].bytes = holdings[leaves].bytes;
-        }
-        for (const size_t child : tree[n].children) tree[n].bytes += tree[child].bytes;
-    }
-    for (PathNode& node : tree) {
-        std::ranges::stable_sort(node.children, std::greater(), [&](size_t child) { return tree[child].bytes; });
-    }
-    return tree;
-}
-
 Attribution attribute(const RunContext& context, DeviceId device, std::optional<double> time, const Job& job) {
     const MeasuredCapture& measured = *context.measured;
-    const std::vector<Holding> holdings = measured.holdings(device);
-    Attribution result{.device = device, .tree = pathTree(measured, holdings)};
-    result.arrayBytes = result.tree.front().bytes;
-    for (const Holding& holding : holdings) {
+    Attribution result{.device = device, .holdings = measured.holdings(device)};
+    for (const Holding& holding : result.holdings) {
+        result.arrayBytes += holding.bytes;
         result.roleBytes.at(static_cast<size_t>(measured.arrays()[holding.array].role)) += holding.bytes;
     }
     const std::optional<double> captured = measured.capture().info.time;

@@ -8,18 +8,6 @@
 /// What explains a device's memory at a moment.
 namespace shardscope {
 
-/// A level of the arrays' paths, or an array.
-struct PathNode {
-    std::string name;  ///< The last level of `path`.
-    std::string path;
-    int64_t bytes = 0;
-    std::optional<ArrayRow> array;  ///< The array that a leaf is.
-    std::vector<size_t> children;   ///< Places in the tree, largest first.
-};
-/// A NameTree with sizes, which owns its text. The first node is the root, and a node comes after its parent.
-using PathTree = std::vector<PathNode>;
-PathTree pathTree(const MeasuredCapture& measured, std::span<const Holding> holdings);
-
 /// What the memory log says of a device at a moment.
 struct Measurement {
     int64_t bytes = 0;
@@ -29,7 +17,7 @@ struct Measurement {
 
 struct Attribution {
     DeviceId device = 0;
-    PathTree tree;
+    std::vector<Holding> holdings;  ///< Largest first.
     int64_t arrayBytes = 0;
     std::array<int64_t, roleCount> roleBytes{};  ///< The array bytes of each Role.
     std::optional<Measurement> measured;         ///< Nothing where the log does not know the device.

@@ -124,7 +124,8 @@ ViewSpec collectivesView() {
             .panel = "Collectives",
             .options = {collectivesProgramOption, collectiveOption, meshAxesOption, devicesPerHostOption},
             .make = makeCollectives,
-            .isOffered = [](const RunContext& context) { return hasPrograms(context.runInfo()); }};
+            .isOffered = [](const RunContext& context) { return hasPrograms(context.runInfo()); },
+            .isAboutArrays = false};
 }
 
 }  // namespace shardscope

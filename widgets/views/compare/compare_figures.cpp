@@ -13,29 +13,36 @@ std::vector<std::optional<int64_t>> bytesOn(const DeviceTable& devices, const Me
     return knownValues(bytes);
 }
 
-FigurePart layoutSide(const std::string& side, const MeasuredCapturePtr& measured, std::optional<ArrayRow> array) {
-    if (!array) return {messageFigure("Not there", {}, Frame{side})};
-    return {layoutFigure(measured, *array, {.title = side + ": " + measured->arrays()[*array].path})};
+FigurePart layoutSide(const std::string& side, const MeasuredCapturePtr& measured, std::optional<ArrayRow> array,
+                      const std::string& capture) {
+    if (!array) return {messageFigure("Not there", {}, Frame{side, {capture}})};
+    return {
+        layoutFigure(measured, *array, {.title = side + ": " + measured->arrays()[*array].path, .firstFact = capture})};
 }
 
-FigurePtr comparisonFigure(const Comparison& comparison) {
+FigurePtr comparisonFigure(const Comparison& comparison, const SideNames& names) {
     Bars bars{{"Array bytes per device", {changesText(comparison)}},
               comparison.traffic.devices,
-              {{"before", Tint()}, {"after", Tint::category(8)}}};
+              {{"before: " + names.before, Tint()}, {"after: " + names.after, Tint::category(8)}}};
     Bars growth{{"Change per device"}, comparison.traffic.devices, {{"change", Tint::category(9)}}};
     bars.series[0].values = bytesOn(*bars.devices, *comparison.before);
     bars.series[1].values = bytesOn(*bars.devices, *comparison.after);
     for (const DeviceChange& device : comparison.devices)
         growth.series[0].values.push_back(device.isKnown ? std::optional(device.growth()) : std::nullopt);
+    if (comparison.arrays.empty()) {
+        bars.frame.title = names.title();
+        return barsFigure(std::move(bars));
+    }
     FigurePtr perDevice =
         splitFigure(Qt::Vertical, {{barsFigure(std::move(bars)), 4}, {barsFigure(std::move(growth)), 3}});
     if (comparison.traffic.movedBytes == 0) return perDevice;
     return splitFigure(Qt::Horizontal, {{perDevice}, {trafficFigure(comparison.traffic, "Bytes that must move")}});
 }
 
-FigurePtr changeFigure(const Comparison& comparison, const ArrayChange& change, const Job& job) {
-    std::vector parts{layoutSide("Before", comparison.before, change.before),
-                      layoutSide("After", comparison.after, change.after)};
+FigurePtr changeFigure(const Comparison& comparison, const SideNames& names, const ArrayChange& change,
+                       const Job& job) {
+    std::vector parts{layoutSide("Before", comparison.before, change.before, names.before),
+                      layoutSide("After", comparison.after, change.after, names.after)};
     if (change.movedBytes > 0)
         parts.push_back({trafficFigure(trafficOf(comparison, change, job), "Bytes that must move"), 0.9});
     return splitFigure(Qt::Horizontal, std::move(parts));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/analysis/programs/program_changes.h"
 #include "widgets/charts/simple_figures.h"
 #include "widgets/charts/table_figure.h"
 #include "widgets/views/compare/baseline.h"
@@ -17,14 +18,23 @@ const Option renameOption{
 /// Two captures compared, or a capture and a function. Its items are the arrays that differ, or the function's inputs.
 class Difference {
 public:
-    Difference(const MeasuredCapturePtr& before, const MeasuredCapturePtr& after, const ViewRequest& request) {
+    Difference(const ComparedCaptures& sides, const ViewRequest& request)
+        : names_{sides.before.label, sides.after.label} {
+        const MeasuredCapturePtr before = sides.before.load(request.job());
+        const MeasuredCapturePtr after = sides.after.load(request.job());
         const Renames renames(request.values(renameOption));
         std::vector<std::string> paths;
         if (before->capture().function.has_value() == after->capture().function.has_value()) {
             comparison_ = compare(before, after, request.job(), renames);
-            summary = {changesText(*comparison_), trafficText(comparison_->traffic)};
+            summary = {names_.title(), changesText(*comparison_)};
+            if (!comparison_->arrays.empty()) summary.push_back(trafficText(comparison_->traffic));
             warnings = comparison_->warnings;
             table = changesTable(*comparison_);
+            if (sides.before.source != sides.after.source) {
+                programs = programChangeRecords(programChanges({sides.before.source, before},
+                                                               {sides.after.source, after}, request.job()))
+                               .table();
+            }
             for (const ArrayChange& change : comparison_->arrays)
                 paths.push_back(change.after ? after->arrays()[*change.after].path : change.path);
         } else {
@@ -47,24 +57,26 @@ public:
 
     FigurePtr figure(std::optional<size_t> item, const Job& job) const {
         if (!comparison_) return functionFitFigure(fit_, item);
-        return item ? changeFigure(*comparison_, comparison_->arrays[*item], job) : comparisonFigure(*comparison_);
+        return item ? changeFigure(*comparison_, names_, comparison_->arrays[*item], job)
+                    : comparisonFigure(*comparison_, names_);
     }
 
     std::vector<std::string> summary;
     std::vector<std::string> warnings;
     Table table;
-    Rows rows;  ///< One for the whole, and then one for each item.
+    Table programs;  ///< How the two runs' compiled programs differ.
+    Rows rows;       ///< One for the whole, and then one for each item.
 
 private:
+    SideNames names_;
     std::optional<Comparison> comparison_;
     FunctionFit fit_;
 };
 
 ViewContent makeComparison(ViewRequest& request) {
-    const MeasuredCapturePtr& after = request.captureWithArrays();
-    const Baseline baseline = chosenBaseline(request);
-    const auto difference = request.remember<Difference>(
-        baseline.label, [&] { return Difference(baseline.load(request.job()), after, request); });
+    const ComparedCaptures sides = comparedCaptures(request);
+    const std::string title = SideNames{sides.before.label, sides.after.label}.title();
+    const auto difference = request.remember<Difference>(title, [&] { return Difference(sides, request); });
     const std::optional<size_t> row = difference->rows.rowOfArray(request.chosenArray());
     if (!row && request.isStrict()) fail("--array: '{}' is not among the arrays that differ", request.chosenArray());
     const auto item = row > 0 ? std::optional(*row - 1) : std::nullopt;
@@ -77,13 +89,23 @@ ViewContent makeComparison(ViewRequest& request) {
                             },
                         .remarks = difference->summary,
                         .warnings = difference->warnings};
+    if (!item && !difference->programs.rows.empty()) {
+        if (difference->table.rows.empty()) {
+            content.figure =
+                tableFigure({title, {"the compiled programs", difference->summary.back()}}, difference->programs);
+            content.table = [difference] { return difference->programs; };
+        } else {
+            content.figure = splitFigure(
+                Qt::Vertical, {{tableFigure({"Compiled programs"}, difference->programs), 2}, {content.figure, 3}});
+        }
+    }
     if (difference->table.rows.empty()) return content;
     content.list = {difference, &difference->rows};
     content.currentRow = row.value_or(0);
     if (!item) {
         content.figureBesideList = content.figure;
-        const Frame frame{fmt::format("From {} to {}", baseline.label, after->capture().info.name)};
-        content.figure = splitFigure(Qt::Vertical, {{content.figure, 3}, {tableFigure(frame, difference->table), 2}});
+
+        content.figure = splitFigure(Qt::Vertical, {{content.figure, 3}, {tableFigure({title}, difference->table), 2}});
     }
     return content;
 }

@@ -8,10 +8,12 @@
 #include "model/core/wording.h"
 #include "model/data/checkpoint_facts.h"
 #include "model/sharding/description.h"
+#include "model/viewmodel/brief_spec.h"
 #include "widgets/charts/captions.h"
 #include "widgets/charts/cell_text.h"
 #include "widgets/charts/simple_figures.h"
-#include "widgets/views/devices/group_flow.h"
+#include "widgets/views/devices/grid_edges.h"
+#include "widgets/views/layout/tile_colors.h"
 
 namespace shardscope {
 namespace {
@@ -36,19 +38,20 @@ public:
           values_(std::move(values)) {
         placeCells();
         describe();
-        if (options.grouping) colorByGroup(*options.grouping);
+        if (options.grouping) {
+            colorByGroup(*options.grouping);
+        } else if (options.meshAxis) {
+            colorByMeshAxis(*context_.measured->meshes().at(options.arrangement.mesh), *options.meshAxis);
+        }
     }
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         QRectF room = drawFrame(canvas, bounds, frameIn(canvas.theme()));
         if (room.width() < 16 || room.height() < 16) return;
-        // Cells too small for their ids get the first id of their row beside them.
-        const double margin = textWidth(std::to_string(devices().rows().back().id), FontRole::Small) + 8;
-        const bool hasRowIds = devices().size() > 256 && room.width() > 6 * margin;
-        if (hasRowIds) room.setLeft(room.left() + margin);
+        const GridEdges edges(groups_, devices(), room);
         const auto flow = std::make_shared<const GroupFlow>(canvas, room, groups_.groups);
         drawCells(canvas, *flow);
-        if (hasRowIds) drawRowIds(canvas, *flow, margin);
+        edges.draw(canvas, *flow);
         for (size_t group = 0; group < groups_.groups.size() && flow->captionBox(group).height() >= 12; ++group) {
             const QRectF caption = flow->captionBox(group) & room;
             if (caption.width() < 30) continue;
@@ -179,12 +182,24 @@ private:
                   {countText(std::ssize(grouping.groups), "group") + ", a colour each", groups_.description}};
         if (grouping.groups.size() > Tint::categoryCount)
             frame_.notes = {fmt::format("The colours repeat after {} groups.", Tint::categoryCount)};
-        standsOut_ = hasShared_ = hasUnknown_ = false;
-        showsValues_ = false;
+        hideValues();
     }
+
+    void colorByMeshAxis(const Mesh& mesh, int axis) {
+        TileColors colors = colorDevicesByMeshAxis(devices(), mesh, axis);
+        for (size_t index = 0; index < cells_.size(); ++index) cells_[index].tint = colors.tints[index];
+        frame_ = {fmt::format("{}: place along {}", countText(std::ssize(devices()), "device"), mesh.axisNames[axis]),
+                  {"mesh " + meshText(withoutUnitAxes(mesh)), groups_.description},
+                  colors.ramp};
+        key_ = std::move(colors.key);
+        hideValues();
+    }
+
+    void hideValues() { standsOut_ = hasShared_ = hasUnknown_ = showsValues_ = false; }
 
     Frame frameIn(const Theme& theme) const {
         Frame frame = frame_;
+        for (const auto& [label, tint] : key_) frame.swatches.push_back({label, theme.fill(tint)});
         if (hasUnknown_ || hasShared_) {
             const char* label = !hasShared_   ? "unknown"
                                 : hasUnknown_ ? "unknown, or in a shared counter"
@@ -193,29 +208,6 @@ private:
         }
         if (hasHidden_) frame.swatches.push_back({"hidden from the job", theme.mutedInk, Swatch::Kind::Hatch});
         return frame;
-    }
-
-    /// Writes left of the grid the id of each row's first device, for as many rows as have room.
-    void drawRowIds(Canvas& canvas, const GroupFlow& flow, double width) const {
-        const QRectF& area = flow.area();
-        std::map<double, std::pair<double, DeviceId>> firstOfRow;
-        for (size_t index = 0; index < cells_.size(); ++index) {
-            const QRectF box = boxOf(flow, index);
-            if (!area.contains(box.center())) continue;
-            const std::pair cell(box.left(), devices()[index].id);
-            auto& first = firstOfRow.try_emplace(box.center().y(), cell).first->second;
-            if (cell.first < first.first) first = cell;
-        }
-        const double height = lineHeight(FontRole::Small);
-        const size_t stride = std::bit_ceil(
-            static_cast<size_t>(std::ceil(1.5 * height * static_cast<double>(firstOfRow.size()) / area.height())));
-        double taken = -INFINITY;
-        for (size_t row = 0; const auto& [y, first] : firstOfRow) {
-            const QRectF box(std::max(first.first, area.left()) - width, y - height / 2, width - 6, height);
-            if (row++ % stride != 0 || box.top() < taken) continue;
-            canvas.label(box, std::to_string(first.second), {FontRole::Small, canvas.theme().mutedInk, Qt::AlignRight});
-            taken = box.bottom();
-        }
     }
 
     void drawCells(Canvas& canvas, const GroupFlow& flow) const {
@@ -286,6 +278,7 @@ private:
     std::vector<Cell> cells_;  ///< Per device.
     std::vector<uint32_t> paintOrder_;
     Frame frame_;
+    std::vector<std::pair<std::string, Tint>> key_;
     bool showsValues_ = true;
     bool standsOut_ = false;
     bool hasHidden_ = false;

@@ -18,7 +18,8 @@ std::vector<std::pair<std::string, Arrangement>> arrangementsOf(const MeasuredCa
 
 struct DevicesOptions {
     Arrangement arrangement;
-    DeviceGroupingPtr grouping;  ///< If set, it colours the cells in place of their values.
+    DeviceGroupingPtr grouping;   ///< If set, it colours the cells in place of their values.
+    std::optional<int> meshAxis;  ///< If set, the place along this axis of the arrangement's mesh colours them.
 };
 
 /// Every device as a cell, coloured by how full it is.

@@ -14,6 +14,7 @@ public:
     const QRectF& area() const { return area_; }
     /// The shorter side of a cell.
     double cellSide() const { return std::min(cell_.width(), cell_.height()); }
+    int64_t columns(size_t group) const { return blocks_[group].columns; }
     QRectF groupBox(size_t group) const;
     /// The room for a caption above a group; too low for text where cells are small.
     QRectF captionBox(size_t group) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/analysis/memory/holding_folds.h"
 #include "model/core/wording.h"
 #include "model/data/tables.h"
 #include "widgets/charts/captions.h"
@@ -17,15 +18,18 @@ namespace {
 struct DeviceHoldings {
     DeviceHoldings(const MeasuredCapture& measured, DeviceId device) {
         const std::vector<Holding> holdings = measured.holdings(device);
+        folds = foldHoldings(measured, holdings);
         std::vector<RankedRow> bars;
-        for (const Holding& holding : holdings) {
-            const Array& array = measured.arrays()[holding.array];
-            const Tint tint = Tint::ofRole(array.role);
-            const auto largest = static_cast<double>(std::max<int64_t>(1, holdings.front().bytes));
-            rows.table.rows.push_back({array.path, Bytes{holding.bytes}});
-            rows.bars.emplace_back(static_cast<double>(holding.bytes) / largest, tint);
-            rows.picks.push_back({array.path});
-            bars.push_back({array.path, holding.bytes, bytesText(holding.bytes), tint, array.path});
+        for (const HoldingFold& fold : folds) {
+            const Array& first = measured.arrays()[fold.arrays.front()];
+            const Tint tint = Tint::ofRole(first.role);
+            const auto largest = static_cast<double>(std::max<int64_t>(1, folds.front().bytes()));
+            rows.table.rows.push_back({fold.path, Bytes{fold.bytes()}});
+            rows.bars.emplace_back(static_cast<double>(fold.bytes()) / largest, tint);
+            rows.picks.push_back({first.path});
+            const std::string parts =
+                fold.arrays.size() > 1 ? fmt::format(" = {} × {}", fold.arrays.size(), bytesText(fold.bytesEach)) : "";
+            bars.push_back({fold.path, fold.bytes(), bytesText(fold.bytes()) + parts, tint, first.path});
         }
         Frame frame{deviceTitle(measured.devices(), device)};
         if (!measured.knowsDeviceBytes()) {
@@ -33,12 +37,19 @@ struct DeviceHoldings {
             return;
         }
         frame.facts = {
-            fmt::format("{} in {}", bytesText(measured.bytesOn(device)), countText(std::ssize(bars), "array")),
+            fmt::format("{} in {}", bytesText(measured.bytesOn(device)), countText(std::ssize(holdings), "array")),
             captureFact(measured)};
         figure = rankingFigure(std::move(frame), std::move(bars));
     }
 
-    Rows rows{{{"array", "bytes"}}};
+    std::optional<size_t> rowOf(std::optional<ArrayRow> array) const {
+        const auto found = std::ranges::find_if(
+            folds, [&](const HoldingFold& fold) { return array && std::ranges::count(fold.arrays, *array) > 0; });
+        return found == folds.end() ? std::nullopt : std::optional<size_t>(found - folds.begin());
+    }
+
+    std::vector<HoldingFold> folds;
+    Rows rows{{{"arrays", "bytes"}}};
     FigurePtr figure;
 };
 
@@ -60,7 +71,7 @@ ViewContent makeHoldings(ViewRequest& request) {
     ViewContent content{.figure = holdings->figure,
                         .table = [=] { return holdingsTable(*measured, device); },
                         .list = {holdings, &holdings->rows},
-                        .currentRow = holdings->rows.rowOfArray(request.chosenArray()),
+                        .currentRow = holdings->rowOf(measured->find(request.chosenArray())),
                         .remarks = {holdingsHeadline(*measured, device, request.chosenDevice() == device)}};
     if (std::string text = factsText(std::move(facts)); !text.empty()) content.remarks.push_back(std::move(text));
     return content;

@@ -5,6 +5,7 @@
 #include "model/analysis/memory/surplus.h"
 #include "model/core/wording.h"
 #include "model/data/tables.h"
+#include "model/paths/levels.h"
 #include "model/paths/path_pattern.h"
 #include "widgets/charts/captions.h"
 #include "widgets/charts/ranking_figure.h"
@@ -70,36 +71,36 @@ Attribution requestedAttribution(ViewRequest& request) {
     return attribute(request.contextWithTimeline(), device, request.moment(), request.job());
 }
 
-/// A row for each array under `branch`, and at the top also for what is no array.
-Table treemapTable(const Attribution& attribution, const std::string& branch) {
+/// A row for each array of the tree and, for a whole one, for what is no array.
+Table treemapTable(const MeasuredCapture& measured, const Attribution& attribution, const HoldingTree& tree) {
     Table table{{"part", "bytes"}};
-    const PathTree& tree = attribution.tree;
-    const auto top =
-        std::ranges::find_if(tree, [&](const PathNode& node) { return !node.array && node.path == branch; });
-    std::vector<size_t> pending{top == tree.end() ? 0 : static_cast<size_t>(top - tree.begin())};
-    const bool isWhole = pending.front() == 0;
-    while (!pending.empty()) {
-        const PathNode& node = tree[pending.back()];
-        pending.pop_back();
-        if (node.array) table.rows.push_back({node.path, Bytes{node.bytes}});
-        pending.insert(pending.end(), node.children.rbegin(), node.children.rend());
+    for (const HoldingFold& fold : tree.folds) {
+        for (const ArrayRow array : fold.arrays)
+            table.rows.push_back({measured.arrays()[array].path, Bytes{fold.bytesEach}});
     }
-    if (!isWhole) return table;
+    if (!tree.isWhole) return table;
     Attribution rest = attribution;
     rest.roleBytes = {};
     std::ranges::move(attributionTable(rest).rows, std::back_inserter(table.rows));
     return table;
 }
 
+std::string parentPath(const std::string& path) {
+    return path.substr(0, std::max<size_t>(path.size() - levelsOf(path).back().size(), 1) - 1);
+}
+
 ViewContent makeTreemap(ViewRequest& request) {
     Attribution attribution = requestedAttribution(request);
-    const std::string branch = request.branch(branchOption, "/.");
+    const std::string branch = request.branch(branchOption, parentPath);
     request.setTopic(fmt::format("device {} {}", attribution.device, branch));
     Frame frame = attributionFrame(request.context(), attribution);
-    const auto table = [attribution, branch] { return treemapTable(attribution, branch); };
+    HoldingTree tree = holdingTree(*request.capture(), attribution.holdings, branch);
+    const auto table = [measured = request.capture(), attribution, tree] {
+        return treemapTable(*measured, attribution, tree);
+    };
     if (attribution.arrayBytes == 0 && attribution.unattributed <= 0)
         return {messageFigure("It holds no recorded array", {}, frame), table};
-    return {treemapFigure(request.capture(), std::move(attribution), std::move(frame), branch), table};
+    return {treemapFigure(request.capture(), std::move(attribution), std::move(tree), std::move(frame)), table};
 }
 
 ViewContent makeRoles(ViewRequest& request) {
@@ -130,11 +131,10 @@ ViewContent makeOutlier(ViewRequest& request) {
 }
 
 ViewContent makeGrowth(ViewRequest& request) {
-    const MeasuredCapture& now = *request.captureWithArrays();
+    const ComparedCaptures sides = comparedCaptures(request);
     const DeviceId device = request.device();
-    const Baseline baseline = chosenBaseline(request);
-    return surplusContent(growthSince(now, *baseline.load(request.job()), device),
-                          fmt::format("What grew on device {}", device), now.capture().info.name, baseline.capture);
+    return surplusContent(growthSince(*sides.after.load(request.job()), *sides.before.load(request.job()), device),
+                          fmt::format("What grew on device {}", device), sides.after.label, sides.before.label);
 }
 
 ViewSpec explainView(std::string id, std::string title, ViewContent (*make)(ViewRequest&),

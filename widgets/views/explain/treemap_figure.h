@@ -1,13 +1,12 @@
 #pragma once
 
 #include "model/analysis/memory/attribution.h"
+#include "model/analysis/memory/holding_folds.h"
 #include "widgets/canvas/frame.h"
 
 namespace shardscope {
 
-/// A device's arrays by path, coloured by role, beside what no array accounts for. With a `branch`, only what lies
-/// under that path.
-FigurePtr treemapFigure(MeasuredCapturePtr measured, Attribution attribution, Frame frame,
-                        const std::string& branch = {});
+/// A device's arrays by path, coloured by role. A bar above them sets them beside what no array accounts for.
+FigurePtr treemapFigure(MeasuredCapturePtr measured, Attribution attribution, HoldingTree tree, Frame frame);
 
 }  // namespace shardscope

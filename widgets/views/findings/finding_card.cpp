@@ -1,6 +1,7 @@
 #include "widgets/views/findings/finding_card.h"
 
 #include <QPainter>
+#include <QScrollBar>
 
 #include "model/core/wording.h"
 #include "widgets/controls/appearance.h"
@@ -55,7 +56,9 @@ void FindingCard::paint(QPainter* painter, const QStyleOptionViewItem& option, c
 }
 
 QSize FindingCard::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
-    const QRect room = list_->viewport()->rect().marginsRemoved(cardPadding);
+    // A scroll bar may appear after the cards are measured.
+    const QSize viewport = list_->maximumViewportSize() - QSize(list_->verticalScrollBar()->sizeHint().width(), 0);
+    const QRect room = QRect({}, viewport).marginsRemoved(cardPadding);
     const int text = option.fontMetrics.boundingRect(room, cardWrapping, index.data().toString()).height();
     return QSize(room.width(), option.fontMetrics.height() + 2 + text).grownBy(cardPadding);
 }

@@ -124,8 +124,14 @@ private:
         const QRectF first = hasTwoLines ? QRectF(room.left(), room.center().y() - 13, room.width(), 13) : room;
         // Without its function, a frame's file and line may still fit.
         const std::string brief = node.place.empty() ? node.name : node.name.substr(0, node.name.find(' '));
-        const bool isNamed = canvas.label(first, node.name, style) || canvas.label(first, brief, style);
-        if (!isNamed && room.width() > 36) canvas.text(first, brief, style);
+        // Neighbours are mostly in one file, so the line tells them apart.
+        const size_t colon = node.place.empty() ? std::string::npos : brief.rfind(':');
+        const auto labelFromLine = [&](const std::string& name) {
+            return colon != std::string::npos && canvas.label(first, "…" + name.substr(colon), style);
+        };
+        const bool isNamed = canvas.label(first, node.name, style) || canvas.label(first, brief, style) ||
+                             labelFromLine(node.name) || labelFromLine(brief);
+        if (!isNamed && room.width() > 48) canvas.text(first, brief, style);
         if (hasTwoLines) canvas.label(first.translated(0, 13), size, style);
     }
 
@@ -160,6 +166,11 @@ private:
 
 FigurePtr flameFigure(StackedBytesPtr stacked, Moment moment, FlameKind kind, const std::string& branch) {
     return std::make_shared<FlameFigure>(std::move(stacked), moment, kind, branch);
+}
+
+std::string parentFlameBranch(const std::string& branch) {
+    const size_t last = branch.rfind(flameSeparator);
+    return last == std::string::npos ? "" : branch.substr(0, last);
 }
 
 }  // namespace shardscope

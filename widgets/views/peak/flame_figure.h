@@ -12,4 +12,7 @@ constexpr std::string_view flameSeparator = ";";
 /// the part to fill the width with; one that does not exist gives the deepest part of it that does.
 FigurePtr flameFigure(StackedBytesPtr stacked, Moment moment, FlameKind kind, const std::string& branch);
 
+/// The branch one level up; empty for the top.
+std::string parentFlameBranch(const std::string& branch);
+
 }  // namespace shardscope

@@ -91,6 +91,8 @@ class MarkLabels {
 public:
     MarkLabels(Canvas& canvas, const QRectF& area) : canvas_(canvas), area_(area) {}
 
+    void keepClear(const QRectF& box) { taken_.push_back(box); }
+
     void add(QPointF point, const std::string& text, const QColor& color) {
         const QSizeF size(textWidth(text, FontRole::Small) + 8, 14);
         for (const QPointF offset :
@@ -154,10 +156,12 @@ void drawMarks(Canvas& canvas, const HistoryPlot& plot, const HistoryChart& char
     if (chart.base) drawCursor(canvas, plot, *chart.stacked, *chart.base, theme.ink, Qt::DashLine);
     drawCursor(canvas, plot, *chart.stacked, chart.chosen, theme.accent, Qt::SolidLine);
     MarkLabels labels(canvas, plot.area);
+    const QPointF top(plot.axis.middleOf(peak.moment), plot.bytes(peak.bytes));
+    labels.keepClear({top - QPointF(5, 5), QSizeF(10, 10)});
     drawFailures(canvas, plot, *chart.stacked, labels);
-    if (const QPointF point(plot.axis.middleOf(peak.moment), plot.bytes(peak.bytes)); plot.area.contains(point)) {
-        canvas.ring(point, 3, theme.ink);
-        labels.add(point, "peak " + labelledBytes(chart.stacked->history(), peak.bytes), theme.ink);
+    if (plot.area.contains(top)) {
+        canvas.ring(top, 3, theme.ink);
+        labels.add(top, "peak " + labelledBytes(chart.stacked->history(), peak.bytes), theme.ink);
     }
     if (showsLimit)
         labels.add({plot.area.left(), limitHeight}, chart.limitName + " " + bytesText(chart.limit), theme.danger);

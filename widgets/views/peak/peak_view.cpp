@@ -81,9 +81,10 @@ Frame peakFrame(const StudiedHistory& studied, const StackedBytes& stacked) {
                                    bytesText(stacked.reserved().highestIn(history.moments()).bytes));
     }
     if (history.program) frame.facts = programFacts(*history.program);
-    if (const std::vector<std::string> notes = notesOf(history); !notes.empty()) {
-        frame.notes = {fmt::to_string(fmt::join(notes, " "))};
-    }
+    std::vector<std::string> notes = notesOf(history);
+    if (history.allocator && history.steps > 1)
+        notes.emplace_back("These are requested bytes, which can differ from the allocator's counters in other views.");
+    if (!notes.empty()) frame.notes = {fmt::to_string(fmt::join(notes, " "))};
     return frame;
 }
 
@@ -186,7 +187,7 @@ ViewContent makePeak(ViewRequest& request) {
     } else {
         picture.pane =
             flameFigure(subject.stacked, moment, pane == PeakPane::Stacks ? FlameKind::Stack : FlameKind::Module,
-                        request.branch(withinOption, flameSeparator));
+                        request.branch(withinOption, parentFlameBranch));
     }
     content.figure = peakFigure(std::move(picture));
     return content;
@@ -234,7 +235,8 @@ ViewSpec peakView() {
         .make = makePeak,
         .isOffered =
             [](const RunContext& context) { return hasHistories(context.runInfo()) || hasPrograms(context.runInfo()); },
-        .makePanel = panelOf<PeakPanel>};
+        .makePanel = panelOf<PeakPanel>,
+        .isAboutArrays = false};
 }
 
 }  // namespace shardscope

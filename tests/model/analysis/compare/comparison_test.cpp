@@ -34,8 +34,9 @@ TEST(Comparison, MatchesThroughWrappersAndLeavesOutIntermediates) {
     before.memoryKind = after.memoryKind = "transient";
     const Comparison comparison =
         compare(measured({array("w", {8}, halved()), before}), measured({after, array("module.w", {8}, copied())}));
-    EXPECT_EQ(changesText(comparison),
-              "1 resharded; 0 arrays are the same. 1 array was matched under another name, such as w with module.w.");
+    EXPECT_EQ(
+        changesText(comparison),
+        "1 resharded; 0 arrays have the same layout. 1 array was matched under another name, such as w with module.w.");
     EXPECT_EQ(comparison.traffic.movedBytes, 32);
 }
 
