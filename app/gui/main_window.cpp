@@ -9,6 +9,7 @@
 #include <QMimeData>
 #include <QStatusBar>
 
+#include "app/gui/examples.h"
 #include "app/gui/menus.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
@@ -46,7 +47,7 @@ MainWindow::MainWindow(QSettings& settings)
     restoreGeometry(settings.value("geometry").toByteArray());
 
     addToolBar(runBar_ = new RunBar(session_));
-    pages_->addWidget(welcome_ = new Welcome(windowIcon(), formatTitles()));
+    pages_->addWidget(welcome_ = new Welcome(windowIcon(), formatTitles(), examples));
     pages_->addWidget(workspace_ = new Workspace(session_));
     auto* column = new QVBoxLayout(new QWidget);
     column->setContentsMargins({});

@@ -6,6 +6,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include "app/gui/examples.h"
 #include "app/gui/main_window.h"
 #include "widgets/controls/spelling_menu.h"
 #include "widgets/session/navigation.h"
@@ -64,7 +65,9 @@ private:
             }
             recent->setEnabled(!recent->isEmpty());
         });
-        add("Open the e&xample", {}, [&window] { window.opener().openExample(); });
+        QMenu* builtIn = menu_->addMenu("Open an e&xample");
+        for (const Example& example : examples)
+            builtIn->addAction(example.title, [&window, &example] { window.opener().openExample(example.file); });
         addForRun("Re&load", QKeySequence::Refresh, [&window] { window.opener().reload(); });
         menu_->addSeparator();
         addRequest("&Export figure…", {"Ctrl+E"}, Panel::Request::Export);

@@ -36,10 +36,10 @@ void Opener::openOther(const std::vector<std::string>& paths) {
     if (!paths.empty()) session_.openOther(openerOf(paths));
 }
 
-void Opener::openExample() {
+void Opener::openExample(const QString& file) {
     // The reading processes need a real file.
-    const QString path = exampleFolder_.filePath("example.h5");
-    if (QFile::exists(path) || QFile::copy(":/example.h5", path)) return open(localPaths({path}));
+    const QString path = exampleFolder_.filePath(QFileInfo(file).fileName());
+    if (QFile::exists(path) || QFile::copy(":/" + file, path)) return open(localPaths({path}));
     emit session_.failed("The example cannot be unpacked: the folder for temporary files is not writable.");
 }
 
@@ -69,7 +69,7 @@ QList<QStringList> Opener::recent() const {
 void Opener::remember(const std::vector<std::string>& paths) {
     QStringList absolute;
     for (const std::string& path : paths) absolute << QFileInfo(QFile::decodeName(path.c_str())).absoluteFilePath();
-    if (absolute.isEmpty() || absolute.front() == exampleFolder_.filePath("example.h5")) return;
+    if (absolute.isEmpty() || QFileInfo(absolute.front()).path() == exampleFolder_.path()) return;
     QVariantList runs{absolute};
     for (const QStringList& run : recent()) {
         if (run != absolute && runs.size() < mostRecent) runs << run;

@@ -15,7 +15,8 @@ public:
 
     void open(const std::vector<std::string>& paths);
     void openOther(const std::vector<std::string>& paths);
-    void openExample();
+    /// `file` is that of an Example.
+    void openExample(const QString& file);
     void reload();
     void setFollowing(bool isFollowing);
 

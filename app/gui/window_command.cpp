@@ -2,6 +2,7 @@
 
 #include <QApplication>
 
+#include "app/gui/examples.h"
 #include "app/gui/main_window.h"
 #include "model/core/error.h"
 
@@ -36,7 +37,7 @@ int runWindow(const WindowOptions& options) {
     if (!options.paths.empty()) {
         window.opener().open(options.paths);
     } else if (options.example) {
-        window.opener().openExample();
+        window.opener().openExample(smallExample);
     }
     window.show();
     return QApplication::exec();
@@ -50,7 +51,7 @@ Command windowCommand() {
             "",
             {"runs/a", "--example", "check runs/a", "export runs/a --view devices -o devices.png", "export --help"},
             {{"PATH", "Files or folders of one run, to open in the window", &options->paths},
-             {"--example", "Open the window on the built-in example", &options->example}},
+             {"--example", "Open the window on the small built-in example", &options->example}},
             [options] { return runWindow(*options); }};
 }
 

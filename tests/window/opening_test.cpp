@@ -3,8 +3,10 @@
 #include <QComboBox>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QPushButton>
 #include <QThread>
 
+#include "app/gui/examples.h"
 #include "model/core/output_file.h"
 #include "tests/support/files.h"
 #include "tests/window/driver/driver.h"
@@ -104,11 +106,17 @@ TEST(Dropping, ASecondRunOffersAComparison) {
     EXPECT_THAT(user.panel("Compare").content().table().rows, ::testing::IsEmpty());
 }
 
-TEST(Opening, TheExampleNeedsNoFile) {
+TEST(Opening, TheExamplesNeedNoFileAndAreOneClickAway) {
     Driver user;
-    user.trigger("Open the example");
-    ASSERT_TRUE(user.session().isOpen());
-    EXPECT_FALSE(user.session().findings()->ranked.empty());
+    for (const Example& example : examples) {
+        user.trigger("Close");
+        user.find<QPushButton>(example.title).click();
+        user.settle();
+        ASSERT_TRUE(user.session().isOpen()) << example.file.toStdString();
+        EXPECT_FALSE(user.session().context().measured->arrays().empty());
+    }
+    user.trigger(examples.front().title);
+    EXPECT_THAT(user.figureText("Peak"), ::testing::HasSubstr("limit"));
     EXPECT_TRUE(user.window().opener().recent().isEmpty());
 }
 

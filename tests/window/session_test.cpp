@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QMessageBox>
 #include <QSemaphore>
 #include <QSpinBox>
+#include <QTreeView>
 
 #include "app/export/view_flags.h"
 #include "model/core/output_file.h"
@@ -221,6 +223,64 @@ TEST(LatestTask, DeliversOnlyTheNewestResultEvenIfAnOlderEndsLater) {
     user.waitFor([&] { return isForgotten; });
     user.session().tasks().disconnect();
     EXPECT_THAT(delivered, ::testing::ElementsAre(2));
+}
+
+TEST(Window, OffersToFollowTheLatestCaptureOfALiveRun) {
+    const auto runOf = [](int captures) {
+        auto source = std::make_shared<MemorySource>(devices(1));
+        for (int n = 0; n < captures; ++n)
+            source->addCapture({.info = {std::to_string(n)}, .arrays = {held("w", 64, 0)}});
+        return [source](const Job&) { return source; };
+    };
+    Driver user;
+    user.window().opener().setFollowing(false);
+    const auto growTo = [&](int captures) {
+        user.session().follow(runOf(captures));
+        user.waitFor([&] { return std::ssize(user.session().context().runInfo().captures) == captures; });
+        user.settle();
+        return user.session().context().measured->capture().info.name;
+    };
+    user.session().open(runOf(1));
+    user.settle();
+    auto& latest = user.find<QCheckBox>("Follow the latest");
+    EXPECT_FALSE(latest.isVisible());
+    EXPECT_EQ(growTo(2), "0");
+    ASSERT_TRUE(latest.isVisible());
+    latest.click();
+    user.settle();
+    EXPECT_EQ(user.selection().capture, "1");
+    EXPECT_EQ(growTo(3), "2");
+    user.trigger("Previous capture");
+    EXPECT_FALSE(latest.isChecked());
+    EXPECT_EQ(growTo(4), "1");
+}
+
+TEST(Window, KeepsItsDocksSizesFromLaunchToLaunch) {
+    Driver user;
+    const auto sizes = [&] {
+        user.open(dataPath("jax_training.h5"));
+        return std::vector{user.panel("Arrays").width(), user.panel("Devices").width(), user.panel("Memory").height()};
+    };
+    const std::vector<int> first = sizes();
+    user.restart();
+    user.restart();
+    EXPECT_EQ(sizes(), first);
+}
+
+TEST(Window, SortsStatisticsAsNumbers) {
+    auto source = std::make_shared<MemorySource>(devices(1));
+    source->addCapture({.arrays = {held("a", 8, 0), held("b", 8, 0), held("c", 8, 0)},
+                        .stats = {{.array = 0, .min = 0.5}, {.array = 1, .min = 2e-7}, {.array = 2, .min = -30}}});
+    Driver user;
+    user.session().open([&](const Job&) { return source; });
+    user.settle();
+    emit user.session().viewWanted({"stats"}, {});
+    user.settle();
+    auto& list = user.find<QTreeView>("Values list");
+    list.sortByColumn(1, Qt::AscendingOrder);
+    QString order;
+    for (int row = 0; row < list.model()->rowCount(); ++row) order += list.model()->index(row, 0).data().toString();
+    EXPECT_EQ(order, "cba");
 }
 
 }  // namespace

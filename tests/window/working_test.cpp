@@ -6,6 +6,8 @@
 #include <QDoubleSpinBox>
 #include <QHeaderView>
 #include <QListWidget>
+#include <QScrollBar>
+#include <QTabBar>
 #include <QTest>
 #include <QToolTip>
 #include <QTreeView>
@@ -13,6 +15,7 @@
 #include "model/viewmodel/array_outline.h"
 #include "tests/support/files.h"
 #include "tests/window/driver/driver.h"
+#include "widgets/views/arrays/arrays_model.h"
 
 namespace shardscope::test {
 namespace {
@@ -74,8 +77,9 @@ TEST_F(TrainingRun, TheTimelineOffersOnlyWhatWasRecorded) {
     const auto offered = [&] {
         std::vector<std::string> names;
         for (const char* name : {"Peak", "Reserved", "Limit", "Whole run"}) {
-            const auto& button = user.find<QAbstractButton>(name);
-            if (button.isEnabled() && button.isVisible()) names.emplace_back(name);
+            for (const auto* button : user.panel("Memory").parentWidget()->findChildren<QAbstractButton*>()) {
+                if (button->text() == name && button->isVisible()) names.emplace_back(name);
+            }
         }
         return names;
     };
@@ -87,9 +91,13 @@ TEST_F(TrainingRun, TheTimelineOffersOnlyWhatWasRecorded) {
 }
 
 TEST_F(TrainingRun, ASmallScreenShowsSpecsAndThePlannersWholeVerdict) {
-    const QHeaderView& header = *user.find<QTreeView>("Arrays").header();
-    const int spec = static_cast<int>(ArrayOutline::Column::Spec);
-    EXPECT_LE(header.sectionViewportPosition(spec) + header.sectionSize(spec), header.viewport()->width());
+    const QTreeView& tree = user.find<QTreeView>("Arrays");
+    EXPECT_EQ(tree.horizontalScrollBar()->maximum(), 0);
+    EXPECT_THAT(tree.currentIndex().data(ArraysModel::typeAndSpecRole).toString().toStdString(),
+                HasSubstr("f32[1024,256]  P(model, data)"));
+    EXPECT_GE(tree.visualRect(tree.currentIndex()).height(), 1.8 * tree.fontMetrics().height());
+    const QTabBar& tabs = user.find<QTabBar>("Views");
+    EXPECT_LT(tabs.tabRect(tabs.count() - 1).right(), tabs.parentWidget()->width());
     user.show("Plan");
     EXPECT_THAT(user.figureText("Plan"), AllOf(HasSubstr("and leaves"), HasSubstr("for activations.")));
 }

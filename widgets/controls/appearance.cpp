@@ -65,6 +65,8 @@ constexpr auto styleSheet = R"(
     QLabel[tone="fault"] { color: @danger; }
     #banner { background: @hover; }
     #banner[tone="fault"] { background: @alarm; }
+    #example { background: @panel; border: 1px solid @rule; border-radius: 8px; }
+    #example:hover, #example:focus { background: @hover; border-color: @accent; }
     #dropZone { background: @paper; border: 2px dashed @rule; border-radius: 14px; }
 )";
 

@@ -5,13 +5,20 @@
 
 namespace shardscope {
 
+/// A snapshot that is built into the program.
+struct Example {
+    QString file;  ///< Under `resources`.
+    QString title;
+    QString description;
+};
+
 /// What the window shows while nothing is open.
 class Welcome : public QWidget {
     Q_OBJECT
 
 public:
     /// `formats` are the titles of what can be opened.
-    Welcome(const QIcon& icon, const std::vector<std::string>& formats);
+    Welcome(const QIcon& icon, const std::vector<std::string>& formats, const std::vector<Example>& examples);
 
     /// Lists recent runs, each as the paths that were opened together.
     void setRecent(const QList<QStringList>& runs);
@@ -19,7 +26,7 @@ public:
 signals:
     void filesWanted();
     void folderWanted();
-    void exampleWanted();
+    void exampleWanted(const QString& file);
     void scratchPadWanted();
     void recentChosen(const QStringList& paths);
 

@@ -63,6 +63,7 @@ void Session::adopt(RunContext context) {
     followingProblem_.clear();
     failedFollows_ = 0;
     isLive_ = false;
+    followsLatest_ = false;
     lastChange_.reset();
     findings_ = nullptr;
     timelineStatus_.clear();
@@ -128,7 +129,8 @@ void Session::checkAgain() {
 }
 
 TaskRunner::Work Session::renewal(OpenRun newer) {
-    return [this, newer = std::move(newer), name = selection_.capture, bindings = bindings_](const Job& job) {
+    return [this, newer = std::move(newer), name = followsLatest_ ? "" : selection_.capture,
+            bindings = bindings_](const Job& job) {
         const auto start = std::chrono::steady_clock::now();
         RunContext context{newer(job)};
         if (context.source) {
@@ -153,7 +155,11 @@ void Session::takeNewer(const RunContext& context) {
     }
     context_ = context;
     recorded_.reset();
-    selection_.capture = context.measured->capture().info.name;
+    if (std::exchange(selection_.capture, context.measured->capture().info.name) !=
+        context.measured->capture().info.name) {
+        selection_.moment.reset();
+        aspects |= Aspect::Moment;
+    }
     if (const auto array = selection_.array.empty() ? leadingArray(*context.measured) : std::nullopt) {
         selection_.array = context.measured->arrays()[*array].path;
         aspects |= Aspect::Array;
@@ -178,6 +184,13 @@ void Session::follow(OpenRun newer) {
         };
     };
     following_.start(work, [this](const std::string& message, bool) { noteFollowing(false, message); });
+}
+
+void Session::setFollowsLatest(bool followsLatest) {
+    const auto latest = isOpen() && followsLatest ? defaultCapture(context_.runInfo()) : std::nullopt;
+    if (latest) edit([&](Selection& next) { next.capture = context_.runInfo().captures[*latest].name; });
+    followsLatest_ = followsLatest;
+    emit changed(Aspect::Following);
 }
 
 void Session::noteFollowing(bool foundChange, const std::string& problem) {
@@ -253,6 +266,7 @@ void Session::moveTo(Selection selection) {
     aspects.setFlag(Aspect::Moment, before.moment != selection_.moment);
     aspects.setFlag(Aspect::Times, before.times != selection_.times);
     if (aspects & Aspect::Captures) {
+        followsLatest_ = false;
         bindings_.clear();
         loadMeasuredCapture();
     }

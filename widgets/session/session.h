@@ -63,6 +63,9 @@ public:
     const std::string& followingProblem() const { return followingProblem_; }
     /// Whether following has lately found the run changed.
     bool isLive() const { return isLive_; }
+    /// Whether each new capture of a live run is selected as it comes in. Selecting another one turns that off.
+    bool followsLatest() const { return followsLatest_; }
+    void setFollowsLatest(bool followsLatest);
     /// How long the last follow() took.
     std::chrono::milliseconds lastFollow() const { return lastFollow_; }
     void close();
@@ -141,6 +144,7 @@ private:
     std::string followingProblem_;
     int failedFollows_ = 0;
     bool isLive_ = false;
+    bool followsLatest_ = false;
     std::optional<std::chrono::steady_clock::time_point> lastChange_;
     std::chrono::milliseconds lastFollow_{};
 };

@@ -20,6 +20,8 @@ RunBar::RunBar(Session& session) : QToolBar("Run"), session_(session), jump_(new
     for (QAction* action : {back_, forward_}) widgetForAction(action)->setAccessibleName(action->toolTip());
     capturePlaces_ = {addWidget(kind_), addWidget(capture_)};
     capture_->setMinimumWidth(130);
+    latest_->setToolTip("Go to each new capture as the job writes it");
+    latestPlace_ = addWidget(latest_);
     bindings_->setMaximumWidth(150);
     bindings_->setToolTip("The sizes of the symbols in these shapes. Enter applies them.");
     bindingsPlace_ = addWidget(bindings_);
@@ -34,10 +36,13 @@ RunBar::RunBar(Session& session) : QToolBar("Run"), session_(session), jump_(new
     connect(capture_, &QComboBox::activated, this, [this](int index) {
         session_.edit([&](Selection& next) { next.capture = session_.context().runInfo().captures.at(index).name; });
     });
+    connect(latest_, &QCheckBox::clicked, &session, &Session::setFollowsLatest);
     connect(bindings_, &QLineEdit::returnPressed, this, [this] { emit bindingsTyped(bindings_->text()); });
     connect(&session, &Session::changed, this, [this](Aspects aspects) {
         back_->setEnabled(session_.history().canGoBack());
         forward_->setEnabled(session_.history().canGoForward());
+        latest_->setChecked(session_.followsLatest());
+        latestPlace_->setVisible(session_.isLive() || session_.followsLatest());
         if (session_.isOpen() && (aspects & Aspect::Captures)) showCaptures();
         if (session_.isOpen() && (aspects & (Aspect::MeasuredCapture | Aspect::Following))) showFunction();
     });
@@ -76,7 +81,10 @@ void RunBar::showFunction() {
     }
     if (capture.info.isPrediction()) facts.insert(facts.begin(), "Prediction, not a recording");
     if (session_.isLive()) facts.insert(facts.begin(), "● live");
-    function_->setText(displayText(shortened(factsText(std::move(facts)), 90)));
+    // The last fact matters least.
+    constexpr size_t longest = 90;
+    if (factsText(facts).size() > longest) facts.pop_back();
+    function_->setText(displayText(shortened(factsText(std::move(facts)), longest)));
     QStringList sizes;
     for (const auto& [symbol, size] : capture.bindings) sizes << displayText(fmt::format("{}={}", symbol, size));
     bindings_->setText(sizes.join(", "));

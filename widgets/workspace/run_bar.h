@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QToolBar>
 
 #include "widgets/controls/choice.h"
@@ -37,6 +38,8 @@ private:
     QLabel* function_ = plainLabel();
     QLineEdit* bindings_ = textField("Sizes of the symbols", "b=4");
     QList<QAction*> capturePlaces_;
+    QCheckBox* latest_ = new QCheckBox("Follow the latest");
+    QAction* latestPlace_;
     QAction* bindingsPlace_;
     JumpBox* jump_;
 };

@@ -29,8 +29,8 @@ void chainFocus(QWidget* widget, QWidget*& last) {
 /// The view to open on in place of the first, or nothing.
 std::string openingView(const RunContext& context) {
     const Capture& capture = context.measured->capture();
-    // A compiled program's arrays are a detail of its memory.
-    if (capture.info.tableSet) return "peak";
+    // Whoever recorded allocations or compiled a step wants to see its memory. The arrays are a detail of that.
+    if (viewNamed("peak").isOffered(context)) return "peak";
     const bool hasValues =
         std::ranges::any_of(capture.arrays, [](const Array& array) { return !array.values.empty(); });
     const bool isBareModel = !context.measured->knowsDeviceBytes() && !hasValues && !capture.function;
@@ -160,6 +160,7 @@ void Workspace::resetDocks() {
                       widget);
         widget->show();
     }
+    savedState_.clear();
     lacksSizes_ = true;
     sizeDocks();
 }
@@ -167,6 +168,8 @@ void Workspace::resetDocks() {
 void Workspace::sizeDocks() {
     if (!isVisible() || isScratchOnly_) return;
     layout()->activate();
+    // Only now does the workspace have its size. Restored into a smaller one, the docks would stay squeezed.
+    if (!savedState_.isEmpty()) lacksSizes_ = !restoreState(std::exchange(savedState_, {}));
     if (std::exchange(lacksSizes_, false)) giveUsualSizes();
     for (Dock& dock : docks_) {
         const bool isOffered = static_cast<Panel*>(dock.widget->widget())->isOffered();
@@ -196,6 +199,7 @@ void Workspace::showEvent(QShowEvent* /*event*/) {
 }
 
 QByteArray Workspace::dockState() {
+    if (!savedState_.isEmpty()) return savedState_;
     setScratchOnly(false);
     for (Dock& dock : docks_) {
         if (dock.isPutAway) setPutAway(dock, false);
@@ -205,7 +209,8 @@ QByteArray Workspace::dockState() {
 }
 
 void Workspace::restoreDocks(const QByteArray& state) {
-    lacksSizes_ = !isSoundDockState(state) || !restoreState(state);
+    if (isSoundDockState(state)) savedState_ = state;
+    sizeDocks();
 }
 
 void Workspace::setScratchOnly(bool isScratchOnly) {
@@ -235,7 +240,9 @@ void Workspace::reveal(Panel& panel) {
     } else {
         awaitsFindings_ = false;
         tabs_->setTabVisible(tabs_->indexOf(&panel), true);
+        const bool hadFocus = centralPanel().isAncestorOf(QApplication::focusWidget());
         tabs_->setCurrentWidget(&panel);
+        if (hadFocus) panel.setFocus();
     }
 }
 

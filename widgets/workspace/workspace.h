@@ -67,6 +67,7 @@ private:
     QTabWidget* tabs_ = new QTabWidget;
     bool isScratchOnly_ = false;
     bool lacksSizes_ = true;
+    QByteArray savedState_;  ///< From the settings, until the docks are first seen.
     std::vector<QDockWidget*> hiddenDocks_;
 };
 
