@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "model/core/text.h"
 #include "model/core/wording.h"
@@ -13,7 +14,15 @@ namespace {
 /// A longer cell pushes the rest of its own row aside, instead of padding every other row.
 constexpr size_t widestColumn = 120;
 
+/// `-1.5e-09` or `-inf`, which no spreadsheet can take for a command.
+bool isNegativeNumber(std::string_view text) {
+    double number = 0;
+    const char* end = text.data() + text.size();
+    return text.starts_with('-') && std::from_chars(text.data(), end, number).ptr == end;
+}
+
 std::string csvField(std::string_view text) {
+    if (isNegativeNumber(text)) return std::string(text);
     const size_t first = text.find_first_not_of(' ');
     const bool formula =
         first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;

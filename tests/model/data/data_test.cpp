@@ -108,5 +108,10 @@ TEST(Source, FindsCapturesByNameAndTime) {
     EXPECT_EQ(nearestCapture(source.runInfo(), 16), 2);
 }
 
+TEST(Csv, ANegativeNumberStaysANumberAndAFormulaBecomesText) {
+    const Table table{{"a", "b", "c", "d", "e"}, {{"-1.5", "-2e-09", "-inf", "-1+A1", "-"}}};
+    EXPECT_EQ(csvText(table), "a,b,c,d,e\r\n-1.5,-2e-09,-inf,\"'-1+A1\",\"'-\"\r\n");
+}
+
 }  // namespace
 }  // namespace shardscope::test
