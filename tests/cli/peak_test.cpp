@@ -38,6 +38,16 @@ TEST(Peak, AgreesWithTheAllocatorsOwnCounters) {
     }
 }
 
+TEST(Peak, OfAProfileAgreesWithTheProfilersTimelineAndNamesLines) {
+    const json counted = json::parse(readFile(allocatorSample("profiled.json")));
+    const json history = historiesOf(allocatorSample("profiled.pickle.gz")).at(0);
+    EXPECT_EQ(history["peak_bytes"], counted["peak_bytes"]);
+    EXPECT_THAT(history["categories"].get<std::vector<json>>(),
+                ::testing::Contains(json{{"category", "parameter"}, {"bytes", counted["parameter_bytes"]}}));
+    EXPECT_EQ(history["largest"][0]["source"], "make_profiled.py:17");
+    EXPECT_EQ(history.at("peak_reserved_bytes"), nullptr);
+}
+
 TEST(Peak, CheckSaysWhyAndLeavesASteadyJobAlone) {
     const Outcome leak = runProgram({"check", allocatorSample("leak.pickle.gz")});
     EXPECT_EQ(leak.status, 1);

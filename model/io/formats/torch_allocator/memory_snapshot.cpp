@@ -49,6 +49,17 @@ TraceAction actionNamed(std::string_view name) {
     return found == actions.end() ? Other : found->second;
 }
 
+/// `_profile_to_snapshot` leaves a frame's file and line in its name: `train.py(17): step`.
+StackFrame withProfilersPlace(StackFrame frame) {
+    if (frame.file != "none") return frame;
+    const std::string_view name = frame.function;
+    const size_t close = name.find("): ");
+    const size_t open = name.rfind('(', close);
+    if (close == std::string_view::npos || open == std::string_view::npos) return frame;
+    const auto line = parseInteger(name.substr(open + 1, close - open - 1));
+    return line ? StackFrame{std::string(name.substr(0, open)), *line, std::string(name.substr(close + 3))} : frame;
+}
+
 /// The profiler's names, in the snapshots that `_profile_to_snapshot` makes.
 BufferCategory profilerCategory(std::string_view name) {
     if (name == "optimizer_state") return BufferCategory::Optimizer;
@@ -196,8 +207,8 @@ private:
         const auto [known, isNew] = frameRows_.try_emplace(frame.identity());
         if (isNew) {
             record(frame, "a stack frame");
-            known->second = origins_.add(
-                StackFrame{nameIn(frame["filename"]), frame["line"].integer().value_or(0), nameIn(frame["name"])});
+            known->second = origins_.add(withProfilersPlace(
+                {nameIn(frame["filename"]), frame["line"].integer().value_or(0), nameIn(frame["name"])}));
         }
         return known->second;
     }

@@ -89,6 +89,19 @@ TEST_F(UnluckyRun, FragmentationIsAFailureThatIdleReservedMemoryWouldHaveHeld) {
     EXPECT_THAT(kinds(), ElementsAre("out_of_memory", "fragmentation"));
 }
 
+TEST_F(UnluckyRun, ProcessesOnAGpuThatIsNotTheirsAreOneFinding) {
+    addLaunch(80 * gib, 100, 10, [](int) { return gib; });
+    EXPECT_THAT(kinds(), IsEmpty());
+    for (const int64_t process : {1, 2, 3}) {
+        addEvent(Event::Kind::StrayDevice, "20 MiB on cuda:0.");
+        info().events.back().process = process;
+    }
+    ASSERT_THAT(kinds(), ElementsAre("stray_device"));
+    const Finding finding = judge().ranked.front();
+    EXPECT_EQ(finding.severity(), Severity::Warning);
+    EXPECT_THAT(finding.message, HasSubstr("Process 1 also uses a GPU that it does not train on (20 MiB on cuda:0)"));
+}
+
 TEST_F(UnluckyRun, EachLaunchIsHeldToItsOwnLimit) {
     addLaunch(40 * gib, 100, 20, [](int) { return 38 * gib; });
     addLaunch(80 * gib, 900, 20, [](int) { return 60 * gib; });
