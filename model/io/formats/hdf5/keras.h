@@ -6,7 +6,7 @@
 namespace shardscope::h5 {
 
 /// Gives the optimizer's variables their role. Where their names say whose state they are, as in files of Keras 2, it
-/// links them to their parameters; Keras 3 only numbers them.
+/// links them to their parameters. It adds the optimizer, with every parameter that has linked state.
 void markKerasOptimizer(Capture& capture);
 
 /// If the file is one of several that a `.weights.json` beside it lists, makes its index a part that merges with

@@ -8,6 +8,7 @@
 #include "model/core/text.h"
 #include "model/core/wording.h"
 #include "model/io/formats/hdf5/keras.h"
+#include "model/io/formats/hdf5/keras_slots.h"
 #include "model/io/formats/hdf5/walk.h"
 #include "model/io/hdf5/elements.h"
 #include "model/io/hdf5/filters.h"
@@ -183,6 +184,7 @@ private:
 
 PlainFile readPlainFile(const Group& root, const std::string& path, const Job& job) {
     PlainFile plain = PlainReader(path, job).read(root);
+    linkNumberedKerasState(plain.capture, root);
     markKerasOptimizer(plain.capture);
     return plain;
 }
