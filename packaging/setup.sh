@@ -12,7 +12,7 @@ build_packages=(
     g++ cmake ninja-build pkg-config ccache mold
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins libqcustomplot-dev fonts-inter fonts-dejavu-core
     libhdf5-dev nlohmann-json3-dev libcli11-dev libfmt-dev libboost-dev libcereal-dev libre2-dev
-    libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler libzstd-dev zlib1g-dev libminizip-dev
+    libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler libzstd-dev zlib1g-dev libminizip-dev libblosc-dev
     libgtest-dev libgmock-dev
 )
 test_packages=(python3-h5py python3-pytest poppler-utils)

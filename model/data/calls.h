@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "model/data/file_index.h"
+#include "model/data/value_tally.h"
 
 /// Everything that can be asked of a file. A call and its result are plain values, so they can cross to another
 /// process.
@@ -72,6 +73,14 @@ struct ReadBlock {
     Box region;
 };
 
+/// Passes over all the values of some buffers of one array, which lie in one file. There is at least one.
+struct TallyValues {
+    using Result = std::vector<ValueTally>;
+    std::vector<Buffer> buffers;
+    Dtype dtype;
+    bool withChecksums = false;
+};
+
 struct ReadLookupInputs {
     using Result = LookupInputs;
     Location at;
@@ -96,7 +105,7 @@ struct CallList {
     using Call = std::variant<Calls...>;
     using Result = std::variant<typename Calls::Result...>;
 };
-using AllCalls = CallList<ListFile, ReadCapture, ScanLog, ReadSamples, ReadSteps, ListBuffers, ReadBlock,
+using AllCalls = CallList<ListFile, ReadCapture, ScanLog, ReadSamples, ReadSteps, ListBuffers, ReadBlock, TallyValues,
                           ReadLookupInputs, ReadFunctionBytes, ReadTableSet>;
 using Call = AllCalls::Call;
 using CallResult = AllCalls::Result;

@@ -22,8 +22,11 @@ public:
 /// Throws the exception for a call that a reader cannot answer. That is a bug, since readers give out the locations.
 [[noreturn]] void refuseCall(const Call& call);
 
+/// Answers the call by asking `reader` for one block after another.
+std::vector<ValueTally> tallyByBlocks(const TallyValues& call, Reader& reader, const Job& job);
+
 /// A Reader that passes each call to the public overload `Derived::read(call, job)`. A format has an overload for
-/// ListFile, and one for each call whose locations it gives out.
+/// ListFile, and one for each call whose locations it gives out. One for ReadBlock serves TallyValues too.
 template <typename Derived>
 class ReaderOf : public Reader {
 public:
@@ -37,6 +40,8 @@ private:
     static CallResult pass(Derived& self, const OneCall& call, const Job& job) {
         if constexpr (requires { self.read(call, job); }) {
             return CallResult(std::in_place_type<typename OneCall::Result>, self.read(call, job));
+        } else if constexpr (std::is_same_v<OneCall, TallyValues>) {
+            return tallyByBlocks(call, self, job);
         } else {
             refuseCall(call);
         }

@@ -73,11 +73,19 @@ std::vector<std::string> Renames::unusedOn(const std::vector<Array>& arrays) con
 
 std::vector<std::optional<ArrayRow>> matchArrays(const std::vector<Array>& first, const std::vector<Array>& second,
                                                  const Renames& renames) {
+    std::vector<std::optional<ArrayRow>> matches(first.size());
+    // Two captures of one job mostly list the same arrays in the same order.
+    const auto areNamesakes = [&](const Array& one, const Array& other) {
+        return renames.apply(one.path) == other.path;
+    };
+    if (std::ranges::equal(first, second, areNamesakes)) {
+        for (ArrayRow row = 0; row < first.size(); ++row) matches[row] = row;
+        return matches;
+    }
     std::unordered_map<std::string_view, ArrayRow> unmatched;
     unmatched.reserve(second.size());
     for (ArrayRow row = 0; row < second.size(); ++row) unmatched.emplace(second[row].path, row);
 
-    std::vector<std::optional<ArrayRow>> matches(first.size());
     std::unordered_map<std::string, Namesakes> byCanonicalPath;
     for (ArrayRow row = 0; row < first.size(); ++row) {
         const std::string path = renames.apply(first[row].path);

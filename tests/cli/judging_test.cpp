@@ -143,5 +143,26 @@ TEST(Values, AreNullWhereAProcessIsMissing) {
     EXPECT_TRUE(values[13].is_null());
 }
 
+TEST(CheckValues, NamesTheShardWithNanAndTheChunkThatIsLost) {
+    const TemporaryFolder folder;
+    std::filesystem::copy(dataPath("formats/orbax_values_zarr2"), folder.path(),
+                          std::filesystem::copy_options::recursive);
+    std::filesystem::remove(folder / "zeros/0");
+    const Outcome outcome = runProgram({"check", folder.path(), dataPath("checkpoints/views.pt"), "--values"});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, ::testing::HasSubstr("2 elements on devices 1, 3, first in the shard [0:4, 3:6]"));
+    EXPECT_THAT(outcome.out, ::testing::ContainsRegex("error +gap .* the chunk zeros/0: it is missing"));
+    EXPECT_THAT(outcome.out, ::testing::HasSubstr("The other capture, 'views', is not judged"));
+}
+
+TEST(CheckValues, ACheckpointCopiedWithoutThemStillPassesAndPacks) {
+    const TemporaryFolder folder;
+    const std::string checkpoint = dataPath("formats/orbax_plain_zarr3");
+    EXPECT_EQ(runProgram({"check", checkpoint}).status, 0);
+    const Outcome packed = runProgram({"pack", checkpoint, "-o", folder / "packed.h5"});
+    EXPECT_EQ(packed.status, 0);
+    EXPECT_THAT(packed.err, ::testing::HasSubstr("the values of 2 arrays are left out"));
+}
+
 }  // namespace
 }  // namespace shardscope::test

@@ -82,12 +82,30 @@ void listNewer(CheckContext& checks) {
     }
 }
 
+/// Captures with neither a step nor a time in common are different things, such as a model and its optimizer.
+void listUnrelated(CheckContext& checks) {
+    const Capture& capture = checks.measured.capture();
+    if (!checks.evidence.runInfo || capture.function || capture.info.tableSet) return;
+    const CaptureInfo& own = capture.info;
+    std::vector<std::string_view> names;
+    for (const CaptureInfo& other : checks.evidence.runInfo->captures) {
+        const bool isInSequence = (other.step && own.step) || (other.time && own.time);
+        if (other.name != own.name && !other.tableSet && !isInSequence) names.emplace_back(other.name);
+    }
+    if (names.empty()) return;
+    checks.unjudged.push_back(names.size() == 1
+                                  ? fmt::format("The other capture, '{}', is not judged.", names.front())
+                                  : fmt::format("{} are not judged, such as '{}'.",
+                                                countText(std::ssize(names), "other capture"), names.front()));
+}
+
 }  // namespace
 
 void checkCompleteness(CheckContext& checks) {
     checkProcesses(checks);
     listUnread(checks);
     listNewer(checks);
+    listUnrelated(checks);
     if (checks.measured.capture().info.isPrediction()) {
         checks.unjudged.emplace_back(
             "This capture is a prediction of array bytes: activations, temporary buffers and padding are not judged.");

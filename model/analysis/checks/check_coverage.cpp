@@ -1,5 +1,6 @@
 #include "model/analysis/checks/checks.h"
 #include "model/analysis/checks/coverage.h"
+#include "model/analysis/checks/value_stats.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
 #include "model/data/checkpoint_facts.h"
@@ -54,6 +55,16 @@ void reportLostData(CheckContext& checks) {
                  fmt::format("{} cannot be restored, since its {}; copy the checkpoint again, or use an earlier one.",
                              arrays[row].path, arrays[row].problem),
              .subject = "lost data"});
+    }
+    if (!checks.evidence.values) return;
+    for (const auto& [row, cause] : checks.evidence.values->damaged) {
+        checks.found.push_back(
+            {.kind = FindingKind::Gap,
+             .array = row,
+             .bytes = checks.measured.footprint(row).bytes,
+             .wording = fmt::format("{} cannot be read: {}; copy the files again, or use earlier ones.",
+                                    arrays[row].path, cause),
+             .subject = "damaged data"});
     }
 }
 

@@ -135,7 +135,9 @@ void checkStats(CheckContext& checks) {
         if (stats.empty() && checks.evidence.values) {
             stats = equalSpan<ShardStats>(checks.evidence.values->stats, static_cast<int64_t>(row), &ShardStats::array);
         }
-        if (array.aliasOf < 0 && !array.isTransient() && !canBeJudged(measured.footprint(row), stats)) ++unseen;
+        const bool isDamaged = checks.evidence.values && checks.evidence.values->damaged.contains(row);
+        if (array.aliasOf < 0 && !array.isTransient() && !isDamaged && !canBeJudged(measured.footprint(row), stats))
+            ++unseen;
         if (stats.empty()) continue;
         checks.job.checkCancelled();
         checkFinite(checks, row, stats);

@@ -25,6 +25,10 @@ constexpr std::array captureChecks{checkCompleteness, checkEvents,     checkLimi
 /// The checks of other kinds of data, which read what they need.
 constexpr std::array runWideChecks{checkAllocations, checkPrograms};
 
+bool hasWritingRanks(const MeasuredCapture& measured) {
+    return std::ranges::any_of(measured.devices(), isWritingRank);
+}
+
 /// A checkpoint says which rank wrote a chunk, and not which ranks held it.
 void keepWhatWritersShow(CheckContext& checks) {
     constexpr std::array aboutHolders{FindingKind::Imbalance, FindingKind::Replicated, FindingKind::Resharded,
@@ -41,7 +45,7 @@ CheckResults checkCapture(const MeasuredCapture& measured, const Evidence& evide
         job.checkCancelled();
         check(checks);
     }
-    if (std::ranges::any_of(measured.devices(), isWritingRank)) keepWhatWritersShow(checks);
+    if (hasWritingRanks(measured)) keepWhatWritersShow(checks);
     return {std::move(checks.found), std::move(checks.unjudged)};
 }
 
@@ -72,16 +76,19 @@ TimelinePtr timelineForChecks(const RunContext& context, const Job& job) {
     return std::make_shared<const Timeline>(context.source->timeline(perLogQuery(logs), job.silent()));
 }
 
-/// Null for the first capture of a launch, and for functions' signatures, which do not follow one another.
+/// Null for the first capture of a launch, for functions' signatures, which do not follow one another, and where either
+/// capture says only who wrote its chunks.
 MeasuredCapturePtr previousCapture(const RunContext& context, const Job& job) {
     const Capture& capture = context.measured->capture();
     const std::vector<CaptureInfo>& captures = context.runInfo().captures;
     const auto own = std::ranges::find(captures, capture.info.name, &CaptureInfo::name);
-    if (own == captures.end() || capture.function) return nullptr;
+    if (own == captures.end() || capture.function || hasWritingRanks(*context.measured)) return nullptr;
     for (auto n = static_cast<size_t>(own - captures.begin()); n-- > 0;) {
         if (captures[n].launch != own->launch) continue;
         const bool isInSequence = (captures[n].step && own->step) || (captures[n].time && own->time);
-        return isInSequence ? context.source->measuredCapture(n, capture.bindings, job.silent()) : nullptr;
+        if (!isInSequence || (own->step && captures[n].step > own->step)) return nullptr;
+        const MeasuredCapturePtr before = context.source->measuredCapture(n, capture.bindings, job.silent());
+        return hasWritingRanks(*before) ? nullptr : before;
     }
     return nullptr;
 }

@@ -1,16 +1,15 @@
 #include "model/analysis/checks/value_stats.h"
 
-#include <array>
 #include <atomic>
-#include <cstring>
+#include <cmath>
+#include <set>
 #include <tuple>
+#include <utility>
 
-#include "model/analysis/values/decode.h"
-#include "model/analysis/values/value_reader.h"
-#include "model/core/blocks.h"
 #include "model/core/error.h"
 #include "model/core/parallel.h"
 #include "model/data/checkpoint_facts.h"
+#include "model/data/value_tally.h"
 #include "model/sharding/layout.h"
 
 namespace shardscope {
@@ -18,48 +17,6 @@ namespace {
 
 /// What opening a buffer costs, in elements that could be read instead.
 constexpr int64_t bufferCost = 4096;
-
-/// Counts the IEEE numbers whose exponent bits are all set, without decoding them.
-template <typename Bits>
-int64_t countTopExponents(std::span<const uint8_t> bytes, Bits exponent) {
-    // A fixed inner length lets the compiler use vector instructions at -O2.
-    constexpr size_t lanes = 64;
-    std::array<Bits, lanes> numbers{};
-    int64_t count = 0;
-    for (; !bytes.empty(); bytes = bytes.subspan(std::min(bytes.size(), sizeof numbers))) {
-        if (bytes.size() >= sizeof numbers) {
-            std::memcpy(numbers.data(), bytes.data(), sizeof numbers);
-        } else {
-            numbers.fill(0);
-            std::memcpy(numbers.data(), bytes.data(), bytes.size());
-        }
-        Bits found = 0;
-        for (const Bits number : numbers) found += (number & exponent) == exponent ? 1 : 0;
-        count += static_cast<int64_t>(found);
-    }
-    return count;
-}
-
-int64_t countNonfinite(const RawBlock& block) {
-    const std::string& type = block.dtype.name;
-    if (type == "bfloat16") return countTopExponents<uint16_t>(block.bytes, 0x7F80);
-    if (type == "float16") return countTopExponents<uint16_t>(block.bytes, 0x7C00);
-    if (type == "float32") return countTopExponents<uint32_t>(block.bytes, 0x7F80'0000);
-    if (type == "float64") return countTopExponents<uint64_t>(block.bytes, 0x7FF0'0000'0000'0000);
-    if (type == "bool" || type.find("int") != std::string::npos) return 0;
-    const auto count = []<typename T>(const std::vector<T>& all) -> int64_t {
-        return std::ranges::count_if(all,
-                                     [](T x) { return !std::isfinite(std::real(x)) || !std::isfinite(std::imag(x)); });
-    };
-    return std::visit(count, decode(block));
-}
-
-void addBlock(ShardStats& stats, const RawBlock& block, bool withChecksum) {
-    stats.nonfinite += countNonfinite(block);
-    if (!withChecksum) return;
-    const std::string_view bytes(reinterpret_cast<const char*>(block.bytes.data()), block.bytes.size());
-    stats.checksum = stats.checksum.value_or(0) * 1'000'003 + std::hash<std::string_view>()(bytes);
-}
 
 /// A device's checksum stands for all its boxes, so it means nothing where only some were recorded.
 void dropPartialChecksums(std::vector<ShardStats>& stats, const Array& array, const std::vector<Buffer>& buffers) {
@@ -82,20 +39,42 @@ struct ArrayScan {
     std::string failure;
 };
 
+/// A checkpoint may store once what many devices held. Such copies are read once, and cannot differ.
+struct DistinctBuffers {
+    explicit DistinctBuffers(const std::vector<Buffer>& all) {
+        std::map<std::tuple<std::string_view, std::string_view, Box>, size_t> places;
+        std::set<Box> boxes;
+        for (const Buffer& buffer : all) {
+            const auto [entry, isNew] =
+                places.try_emplace({buffer.location.file, buffer.location.member, buffer.box}, buffers.size());
+            if (isNew) buffers.push_back(buffer);
+            if (isNew && !boxes.insert(buffer.box).second) mayDiffer = true;
+            placeOf.push_back(entry->second);
+        }
+    }
+
+    std::vector<Buffer> buffers;
+    std::vector<size_t> placeOf;  ///< For each of all the buffers, its place in `buffers`.
+    bool mayDiffer = false;       ///< Some box is stored more than once.
+};
+
 void scanValues(ArrayScan& scan, const Source& source, const MeasuredCapture& measured, const Job& job) {
     const Array& array = measured.arrays()[scan.row];
     const bool hasCopies = measured.footprint(scan.row).extraCopyBytes > 0;
-    std::vector<Buffer> buffers = source.buffers(array, job);
+    std::vector<Buffer> buffers = source.buffers(array, job.silent());
     std::erase_if(buffers, [](const Buffer& buffer) { return isEmpty(buffer.box); });
     std::ranges::sort(buffers, {}, [](const Buffer& buffer) { return std::tie(buffer.device, buffer.box); });
+    const DistinctBuffers distinct(buffers);
+    const std::vector<ValueTally> tallies =
+        tallyValues(source, array, distinct.buffers, hasCopies && distinct.mayDiffer, job);
     std::vector<ShardStats> stats;
-    for (const Buffer& buffer : buffers) {
-        if (stats.empty() || stats.back().device != buffer.device)
-            stats.push_back({scan.row, buffer.device, NAN, NAN, NAN, NAN, 0});
-        forEachBlockOf(buffer.box, job, [&](const Box& block) {
-            addBlock(stats.back(), source.read(array, buffer, block, job), hasCopies);
-        });
-        if (stats.back().nonfinite > 0 && !scan.firstNonfiniteShard) scan.firstNonfiniteShard = buffer.box;
+    for (size_t n = 0; n < buffers.size(); ++n) {
+        if (stats.empty() || stats.back().device != buffers[n].device)
+            stats.push_back({scan.row, buffers[n].device, NAN, NAN, NAN, NAN, 0});
+        const ValueTally& tally = tallies.at(distinct.placeOf[n]);
+        stats.back().nonfinite += tally.nonfinite;
+        if (hasCopies) stats.back().checksum = stats.back().checksum.value_or(0) * 1'000'003 + tally.checksum;
+        if (tally.nonfinite > 0 && !scan.firstNonfiniteShard) scan.firstNonfiniteShard = buffers[n].box;
     }
     if (hasCopies) dropPartialChecksums(stats, array, buffers);
     scan.stats = std::move(stats);
@@ -131,21 +110,31 @@ ValueStats statsFromValues(const Source& source, const MeasuredCapture& measured
     std::vector<ArrayScan> scans = chooseArrays(measured, budget, all.overBudget);
     double total = 0;
     for (const ArrayScan& scan : scans) total += static_cast<double>(scan.bytes);
-    std::atomic<int64_t> done = 0;
+    std::atomic<double> done = 0;
     forEachAtOnce(scans.size(), readingThreads, job.silent(), [&](size_t n, const Job& step) {
         if (!scans[n].failure.empty()) return;
+        double counted = 0;
+        const auto advance = [&](double fraction) {
+            const double now = fraction * static_cast<double>(scans[n].bytes);
+            job.report((done += now - std::exchange(counted, now)) / total);
+        };
         try {
-            scanValues(scans[n], source, measured, step.silent());
+            scanValues(scans[n], source, measured, {step.stop, advance});
         } catch (const Error& error) {
             // Its layout can still be checked.
             scans[n].failure = error.what();
         }
-        job.report(static_cast<double>(done += scans[n].bytes) / total);
+        advance(1);
     });
     for (ArrayScan& scan : scans) {
         std::ranges::copy(scan.stats, std::back_inserter(all.stats));
         if (scan.firstNonfiniteShard) all.firstNonfiniteShard[scan.row] = *scan.firstNonfiniteShard;
-        if (!scan.failure.empty()) all.failures.push_back(std::move(scan.failure));
+        if (scan.failure.empty()) continue;
+        if (budget == INT64_MAX && measured.arrays()[scan.row].problem.empty()) {
+            all.damaged[scan.row] = std::move(scan.failure);
+        } else {
+            all.failures.push_back(std::move(scan.failure));
+        }
     }
     return all;
 }

@@ -7,6 +7,8 @@ namespace shardscope {
 struct ValueStats {
     std::vector<ShardStats> stats;
     std::vector<std::string> failures;  ///< For each array that could not be read, why.
+    /// Where all values were asked for, the arrays whose reading failed, with the cause. They are not in `failures`.
+    std::map<ArrayRow, std::string> damaged;
     std::map<ArrayRow, Box> firstNonfiniteShard;
     int64_t overBudget = 0;  ///< How many arrays were left out for their size.
 };

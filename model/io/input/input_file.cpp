@@ -1,8 +1,9 @@
 #include "model/io/input/input_file.h"
 
 #include <cerrno>
+#include <utility>
 
-#include "model/core/limits.h"
+#include "model/core/error.h"
 
 namespace shardscope {
 namespace fs = std::filesystem;
@@ -19,23 +20,10 @@ InputFile::InputFile(const fs::path& path) {
     stream_.seekg(0);
 }
 
-void InputFile::requireRange(int64_t offset, int64_t length) const {
-    if (offset < 0 || length < 0 || length > size_ - offset) {
-        fail("it is cut short: {} bytes at offset {} are wanted, and it has {}", length, offset, size_);
-    }
-}
-
-std::string InputFile::read(int64_t offset, int64_t length) {
-    requireRange(offset, length);
-    limits::require(length, limits::messageBytes, "bytes");
-    std::string bytes(static_cast<size_t>(length), '\0');
-    readInto(offset, length, bytes.data());
-    return bytes;
-}
-
-void InputFile::readInto(int64_t offset, int64_t length, void* into) {
-    requireRange(offset, length);
-    if (!stream_.seekg(offset).read(static_cast<char*>(into), length)) fail("it could not be read to its end");
+void InputFile::fetch(int64_t offset, int64_t length, char* into, const Job& /*job*/) {
+    if (std::exchange(position_, -1) != offset) stream_.seekg(offset);
+    if (!stream_.read(into, length)) fail("it could not be read to its end");
+    position_ = offset + length;
 }
 
 std::string InputFile::readAll() {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "model/core/error.h"
 #include "model/io/input/input_file.h"
@@ -43,9 +44,10 @@ public:
         const int64_t extent = extentOf(shape, tensor_.strides);
         const int64_t start = checkedAdd(tensor_.start, checkedMultiply(from, width_));
         job_.checkCancelled();
-        if (isContiguous && extent == volume(part)) return file_.readInto(start, extent * width_, into_ + to * width_);
+        if (isContiguous && extent == volume(part))
+            return source_->readInto(start, extent * width_, into_ + to * width_, job_);
         if (extent <= 4 * volume(part) + cheaperThanSeeking)
-            return gather(file_.read(start, extent * width_), shape, to);
+            return gather(source_->read(start, extent * width_, job_), shape, to);
         Box half = part;
         const int64_t middle = part[widest].start + shape[widest] / 2;
         half[widest].stop = middle;
@@ -55,7 +57,8 @@ public:
     }
 
 private:
-    void gather(const std::string& bytes, const Shape& shape, int64_t first) const {
+    void gather(const std::string& bytes, Shape shape, int64_t first) const {
+        const int64_t run = !shape.empty() && tensor_.strides.back() == 1 ? std::exchange(shape.back(), 1) : 1;
         Shape index(shape.size());
         do {
             int64_t from = 0;
@@ -64,7 +67,7 @@ private:
                 from += index[axis] * tensor_.strides[axis];
                 to += index[axis] * outStrides_[axis];
             }
-            std::memcpy(into_ + to * width_, bytes.data() + from * width_, width_);
+            std::memcpy(into_ + to * width_, bytes.data() + from * width_, run * width_);
         } while (nextIndex(index, shape));
     }
 
@@ -72,7 +75,7 @@ private:
     const Box& region_;
     uint8_t* into_;
     const Job& job_;
-    InputFile file_{tensor_.file};
+    ByteSourcePtr source_ = tensor_.source ? tensor_.source : std::make_shared<InputFile>(tensor_.file);
     int64_t width_ = tensor_.dtype.bits / 8;
     Shape outStrides_ = rowMajorStrides(shapeOf(region_));
 };

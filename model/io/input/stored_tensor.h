@@ -1,10 +1,11 @@
 #pragma once
 
 #include "model/data/source.h"
+#include "model/io/input/byte_source.h"
 
 namespace shardscope {
 
-/// Where the little-endian elements of a tensor lie in a file, uncompressed.
+/// Where the little-endian elements of a tensor lie in a file.
 struct StoredTensor {
     std::string file;
     int64_t start = 0;  ///< The offset in bytes of its first element.
@@ -13,6 +14,7 @@ struct StoredTensor {
     Shape strides;  ///< In elements, and never negative.
     bool isNegated = false;
     bool isConjugated = false;
+    ByteSourcePtr source;  ///< If not null, it stands in for the file: already open, or decompressed.
 
     /// The elements from its first to its last, with those between that are not its own. Throws on overflow.
     int64_t extent() const;

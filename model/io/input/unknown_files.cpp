@@ -23,6 +23,8 @@ constexpr auto knownFiles = std::to_array<KnownFile>({
     {"\x93NUMPY", "", "it is a NumPy .npy file, a format that is not read; record the array with shardscope.save()"},
     {"PK\3\4", ".npz",
      "it is a NumPy .npz archive, a format that is not read; record the arrays with shardscope.save()"},
+    {"PK\3\4", ".pt2",
+     "it is a program of torch.export, a format that is not read; save its state_dict() with torch.save"},
     {"PK\3\4", "", "it is an archive and not HDF5; unpack it first"},
     {"\x1f\x8b", "", "it is an archive and not HDF5; unpack it first"},
     {"\x28\xb5\x2f\xfd", "", "it is compressed with zstd; unpack it first"},

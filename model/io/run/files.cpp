@@ -1,5 +1,6 @@
 #include "model/io/run/files.h"
 
+#include <unistd.h>
 #include <filesystem>
 #include <set>
 #include <thread>
@@ -12,6 +13,18 @@ namespace shardscope {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A trainer's folder has a checkpoint in each subfolder, and a model's has one for each of its parts.
+void refuseParent(const std::string& folder) {
+    constexpr size_t mostTried = 16;
+    const std::vector<fs::path> inside = FolderProbe(folder).folders;
+    for (size_t n = 0; n < std::min(inside.size(), mostTried); ++n) {
+        const fs::path& member = inside[inside.size() - 1 - n];
+        if (access(member.c_str(), R_OK) != 0 || findInFolder(member).empty()) continue;
+        fail("{}: the folder has no HDF5 files, nor anything else that opens, but folders in it do, such as {}", folder,
+             member.string());
+    }
+}
 
 class FileLister {
 public:
@@ -29,6 +42,7 @@ public:
 private:
     void addFolder(const std::string& folder) {
         std::vector<Location> found = findInFolder(folder);
+        if (found.empty()) refuseParent(folder);
         if (found.empty())
             fail("{}: the folder has no HDF5 files, nor anything else that opens: {}", folder, formatsText());
         for (Location& one : found) {

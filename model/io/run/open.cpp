@@ -5,6 +5,7 @@
 #include "model/io/run/buffers.h"
 #include "model/io/run/capture_cache.h"
 #include "model/io/run/capture_merger.h"
+#include "model/io/run/left_out.h"
 #include "model/io/run/run.h"
 #include "model/io/run/steps.h"
 #include "model/io/run/timeline_reading.h"
@@ -31,7 +32,7 @@ bool hasOnlyGrown(const RunFile& file, const FileStamp& now) {
     return isLog && now.volume == file.listed.volume && now.inode == file.listed.inode && now.size >= file.listed.size;
 }
 
-class FileSource : public Source {
+class FileSource : public TallyingSource {
 public:
     FileSource(Run run, ReaderPtr reader, std::shared_ptr<CaptureCache> cache)
         : run_(std::move(run)), reader_(std::move(reader)), cache_(std::move(cache)) {}
@@ -60,6 +61,20 @@ public:
     }
     RawBlock read(const Array& array, const Buffer& buffer, const Box& region, const Job& job) const override {
         return reader_->ask(ReadBlock{buffer, array.dtype, region}, job);
+    }
+    std::vector<ValueTally> tally(const Array& array, std::span<const Buffer> buffers, bool withChecksums,
+                                  const Job& job) const override {
+        std::vector<ValueTally> all;
+        const auto fileOf = [](const Buffer& buffer) -> const std::string& { return buffer.location.file; };
+        forEachRun(buffers, fileOf, [&](std::span<const Buffer> inFile) {
+            const auto share = [&](double fraction) {
+                job.report((static_cast<double>(all.size()) + fraction * static_cast<double>(inFile.size())) /
+                           static_cast<double>(buffers.size()));
+            };
+            const TallyValues call{{inFile.begin(), inFile.end()}, array.dtype, withChecksums};
+            std::ranges::copy(reader_->ask(call, {job.stop, share}), std::back_inserter(all));
+        });
+        return all;
     }
     LookupInputs lookupInputs(const Lookup& lookup, const Job& job) const override {
         return reader_->ask(ReadLookupInputs{lookup.inputs}, job);
@@ -107,6 +122,7 @@ public:
 private:
     SourcePtr reread(const std::vector<ListedFile>& listed, Listing listing, const Job& job) const {
         Run run = mergeRun(runInfo().paths, readFiles(listed, run_.files, listing, *reader_, job));
+        noteFilesLeftOut(run);
         reuseDevices(run.runInfo, runInfo());
         return std::make_shared<const FileSource>(std::move(run), reader_, cache_);
     }
@@ -114,7 +130,8 @@ private:
     MeasuredCapturePtr readCapture(size_t capture, const Bindings& bindings, const Job& job) const {
         const std::vector<CapturePart>& parts = run_.captureParts.at(capture);
         const CaptureInfo& info = runInfo().captures[capture];
-        const Launch* launch = runInfo().launch(info.launch);
+        const auto guest = parts.empty() ? run_.guests.end() : run_.guests.find(parts.front().file);
+        const Launch* launch = guest != run_.guests.end() ? guest->second.get() : runInfo().launch(info.launch);
         CaptureCache::Key key{info.name, bindings, {}, launch ? launch->devices : runInfo().devices};
         for (const CapturePart& part : parts) key.files.push_back(run_.files[part.file].listed);
         const TableSetInfo* set = info.tableSet ? &runInfo().tableSets[*info.tableSet] : nullptr;
@@ -188,6 +205,7 @@ private:
 
 SourcePtr openSource(const std::vector<std::string>& paths, ReaderPtr reader, const Job& job) {
     Run run = mergeRun(paths, readFiles(listFiles(paths), {}, Listing::MayAssume, *reader, job));
+    noteFilesLeftOut(run);
     return std::make_shared<const FileSource>(std::move(run), std::move(reader), std::make_shared<CaptureCache>());
 }
 

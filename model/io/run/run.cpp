@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/core/files.h"
 #include "model/core/limits.h"
@@ -41,6 +42,15 @@ bool isRecordedPart(const RunFile& file) {
            (!isPrediction(*file.index) || file.index->launch >= 0);
 }
 
+std::string_view folderOf(const RunFile& file) {
+    return std::string_view(file.listed.path).substr(0, file.listed.path.rfind('/') + 1);
+}
+
+/// Files of one family share their devices, and are merged if they are parts.
+std::pair<std::string_view, bool> familyOf(const FileIndex& index) {
+    return {index.format, index.standsAlone};
+}
+
 std::string_view whatElseItIs(const RunFile& file) {
     if (!file.index->standsAlone) return "a prediction";
     return isNamedLikeHdf5(file.listed.path) ? "not a snapshot" : "no part of what the other files hold";
@@ -68,6 +78,7 @@ public:
     Run merge() && {
         chooseMembers();
         requireOneRun();
+        separateGuests();
         mergeHeadings();
         mergeTableSets();
         mergeCaptures();
@@ -87,14 +98,18 @@ private:
     }
 
     void chooseMembers() {
-        const bool hasRecording = std::ranges::any_of(run_.files, isRecordedPart);
+        std::unordered_set<std::string_view> recordedFolders;
+        for (const RunFile& file : run_.files) {
+            if (isRecordedPart(file)) recordedFolders.insert(folderOf(file));
+        }
         for (size_t n = 0; n < run_.files.size(); ++n) {
             const RunFile& file = run_.files[n];
             runInfo_.files.push_back(file.listed.path);
             if (!file.problem.empty()) noteUnread(file.problem);
             if (!file.index) continue;
             std::ranges::copy(file.index->dataFiles, std::back_inserter(runInfo_.files));
-            if (hasRecording && file.listed.fromFolder && !file.index->joinsOthers && !isRecordedPart(file)) {
+            if (file.listed.fromFolder && !file.index->joinsOthers && !isRecordedPart(file) &&
+                recordedFolders.contains(folderOf(file))) {
                 runInfo_.warnings.push_back(
                     fmt::format("{}: it is {}, so it is left out", file.listed.path, whatElseItIs(file)));
                 continue;
@@ -107,31 +122,56 @@ private:
         if (members_.empty()) throw Error(run_.files.front().problem);
         std::stable_partition(members_.begin(), members_.end(),
                               [&](size_t file) { return !indexOf(file).joinsOthers; });
+        // The first file gives the run its format. A recording has the most to say of the devices.
+        const auto recorded = std::ranges::find_if(members_, [&](size_t file) {
+            const FileIndex& index = indexOf(file);
+            return !index.joinsOthers && (!index.run.empty() || !index.logs.empty() || index.launch >= 0);
+        });
+        if (recorded != members_.end()) std::rotate(members_.begin(), recorded, recorded + 1);
+    }
+
+    std::pair<std::string_view, bool> mainFamily() const { return familyOf(indexOf(members_.front())); }
+    bool isGuest(size_t file) const { return run_.guests.contains(file); }
+
+    /// Device 0 of a checkpoint is not device 0 of a recording, so each family has its own.
+    void separateGuests() {
+        std::map<std::pair<std::string_view, bool>, std::vector<size_t>> families;
+        for (const size_t file : members_) {
+            if (!indexOf(file).joinsOthers && familyOf(indexOf(file)) != mainFamily())
+                families[familyOf(indexOf(file))].push_back(file);
+        }
+        for (const auto& [family, files] : families) {
+            std::vector<const FileIndex*> indices;
+            indices.reserve(files.size());
+            for (const size_t file : files) indices.push_back(&indexOf(file));
+            RunInfo own;
+            mergeLaunches(indices, own);
+            const auto guest = std::make_shared<const Launch>(Launch{-1, own.devices, own.processCount, own.processes});
+            for (const size_t file : files) run_.guests[file] = guest;
+        }
     }
 
     void requireOneRun() const {
         constexpr size_t mostNamed = 4;
-        const FileIndex& first = indexOf(members_.front());
+
         std::unordered_map<std::string_view, size_t> runs;
         std::vector<std::string> named;
         for (const size_t file : members_) {
             const FileIndex& index = indexOf(file);
-            if (index.joinsOthers) continue;
-            if (index.format != first.format || index.standsAlone != first.standsAlone) {
-                fail("{} and {} have different formats, so open one at a time", pathOf(members_.front()), pathOf(file));
-            }
+            if (index.joinsOthers || (index.run.empty() && familyOf(index) != mainFamily())) continue;
             if (!runs.emplace(index.run, file).second || named.size() == mostNamed) continue;
             named.push_back(index.run.empty() ? fmt::format("one without a name in {}", pathOf(file))
                                               : fmt::format("'{}' in {}", index.run, pathOf(file)));
         }
         if (runs.size() <= 1) return;
-        fail("the files belong to {} different runs, so open one at a time: {}{}", runs.size(), fmt::join(named, ", "),
-             runs.size() > named.size() ? " …" : "");
+        fail("the files belong to {} different runs, so open one at a time, or compare two with `diff`: {}{}",
+             runs.size(), fmt::join(named, ", "), runs.size() > named.size() ? " …" : "");
     }
 
     void mergeHeadings() {
         std::vector<const FileIndex*> indices;
         for (const size_t file : members_) {
+            if (isGuest(file)) continue;
             const FileIndex& index = *indices.emplace_back(&indexOf(file));
             if (runInfo_.title.empty()) runInfo_.title = index.title;
             if (runInfo_.producer.empty()) runInfo_.producer = index.producer;
@@ -157,7 +197,7 @@ private:
         if (const auto twin = captureOfName_.find(info.name); twin != captureOfName_.end()) {
             const FileIndex& other = indexOf(run_.captureParts[twin->second].front().file);
             const int64_t otherLaunch = runInfo_.captures[twin->second].launch;
-            if (index.standsAlone || index.format != other.format) {
+            if (index.standsAlone || familyOf(index) != familyOf(other)) {
                 info.name += " in " + pathOf(file);
             } else if (info.launch >= 0 && otherLaunch >= 0 && info.launch != otherLaunch) {
                 info.name += fmt::format(" (restart {})", info.launch);
@@ -189,8 +229,8 @@ private:
     void mergeCaptures() {
         // Where two launches use one name, the earlier keeps it.
         std::vector<size_t> files = members_;
-        std::ranges::stable_sort(files, {},
-                                 [&](size_t n) { return std::pair(indexOf(n).joinsOthers, indexOf(n).launch); });
+        std::ranges::stable_sort(
+            files, {}, [&](size_t n) { return std::tuple(indexOf(n).joinsOthers, isGuest(n), indexOf(n).launch); });
         for (const size_t file : files) {
             for (size_t entry = 0; entry < indexOf(file).captures.size(); ++entry) addCapturePart(file, entry);
         }
@@ -198,8 +238,8 @@ private:
         limits::require(std::ssize(runInfo_.captures), limits::captures, "captures");
         sortTogether(runInfo_.captures, run_.captureParts, [&](const CaptureInfo& one) {
             const std::vector<CapturePart>& parts = run_.captureParts[&one - runInfo_.captures.data()];
-            return std::tuple(!parts.empty(), !parts.empty() && !indexOf(parts.front().file).joinsOthers, one.step,
-                              one.time);
+            const bool hasArrays = !parts.empty() && !indexOf(parts.front().file).joinsOthers;
+            return std::tuple(!parts.empty(), hasArrays, hasArrays && !isGuest(parts.front().file), one.step, one.time);
         });
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include "model/io/run/run_file.h"
 
 namespace shardscope {
@@ -16,6 +17,9 @@ struct StepSource {
     std::optional<Range> repeated;  ///< The steps that an earlier source has too, if any.
 };
 
+/// The devices and processes of files whose format is not the run's own, such as a checkpoint beside a recording.
+using Guest = std::shared_ptr<const Launch>;
+
 /// Files, merged as docs/format.md says.
 struct Run {
     std::vector<RunFile> files;
@@ -24,9 +28,10 @@ struct Run {
         captureParts;              ///< For each of RunInfo::captures; none for that of a table set.
     std::vector<size_t> logFiles;  ///< For each of RunInfo::logs, its place in `files`.
     std::vector<StepSource> stepSources;
+    std::unordered_map<size_t, Guest> guests;  ///< By a file's place in `files`.
 };
 
-/// Refuses a mix of runs, a mix of formats that each have arrays, and files of which none was readable.
+/// Refuses a mix of recorded runs, and files of which none was readable.
 Run mergeRun(const std::vector<std::string>& paths, std::vector<RunFile> files);
 
 }  // namespace shardscope

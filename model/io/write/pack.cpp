@@ -3,6 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/files.h"
 #include "model/core/output_file.h"
+#include "model/data/checkpoint_facts.h"
 #include "model/io/formats/hdf5/snapshot/writing/snapshot_writer.h"
 #include "model/io/run/open.h"
 
@@ -43,7 +44,17 @@ std::vector<std::string> pack(const Source& opened, const fs::path& target, cons
     std::vector<std::string> warnings;
     writeAtomically(target, protectedInputs(source, target), [&](const fs::path& temporary) {
         const ReaderPtr reader = readerOf(source);
-        const auto capture = [&](size_t n) { return source.measuredCapture(n, bindings, job.silent()); };
+        const auto capture = [&](size_t n) {
+            MeasuredCapturePtr measured = source.measuredCapture(n, bindings, job.silent());
+            if (std::ranges::any_of(measured->devices(), isWritingRank) !=
+                std::ranges::any_of(*runInfo.devices, isWritingRank)) {
+                fail(
+                    "a snapshot cannot have both the ranks that wrote a checkpoint and other devices, so pack '{}' on "
+                    "its own",
+                    runInfo.captures[n].name);
+            }
+            return measured;
+        };
         const h5::SnapshotParts parts{runInfo, capture, &source, values == PackedValues::Kept, true, reader.get()};
         try {
             warnings = h5::writeSnapshot(temporary, parts, job);

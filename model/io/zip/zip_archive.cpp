@@ -8,31 +8,35 @@
 
 namespace shardscope {
 
-/// Some bytes of a file, which the library takes for a whole file.
+/// The archive's bytes, as the library takes a file.
 struct ZipWindow {
-    InputFile file;
-    Range bytes;
+    ByteSourcePtr bytes;
     int64_t position = 0;
 
     static ZipWindow& of(voidpf stream) { return *static_cast<ZipWindow*>(stream); }
 
     static uLong read(voidpf /*opaque*/, voidpf stream, void* into, uLong size) {
         ZipWindow& window = of(stream);
-        const int64_t count = std::min(static_cast<int64_t>(size), window.bytes.size() - window.position);
-        const int64_t got = window.file.stream().rdbuf()->sgetn(static_cast<char*>(into), count);
-        window.position += got;
-        return static_cast<uLong>(got);
+        const int64_t count = std::min(static_cast<int64_t>(size), window.bytes->size() - window.position);
+        try {
+            window.bytes->readInto(window.position, count, into);
+        } catch (const Error&) {
+            // No exception may pass through the library, which takes this for damage.
+            return 0;
+        }
+        window.position += count;
+        return static_cast<uLong>(count);
     }
 
     static long seek(voidpf /*opaque*/, voidpf stream, ZPOS64_T offset, int origin) {
         ZipWindow& window = of(stream);
         const int64_t base = origin == ZLIB_FILEFUNC_SEEK_SET   ? 0
                              : origin == ZLIB_FILEFUNC_SEEK_CUR ? window.position
-                                                                : window.bytes.size();
+                                                                : window.bytes->size();
         const uint64_t position = static_cast<uint64_t>(base) + offset;
-        if (position > static_cast<uint64_t>(window.bytes.size())) return -1;
+        if (position > static_cast<uint64_t>(window.bytes->size())) return -1;
         window.position = static_cast<int64_t>(position);
-        return window.file.stream().seekg(window.bytes.start + window.position) ? 0 : -1;
+        return 0;
     }
 
     zlib_filefunc64_def functions() {
@@ -78,12 +82,8 @@ bool startsLikeZip(std::string_view head) {
     return head.starts_with("PK\3\4");
 }
 
-ZipArchive::ZipArchive(const std::filesystem::path& file, std::optional<Range> bytes)
-    : state_(new State{{InputFile(file)}}) {
-    ZipWindow& window = state_->window;
-    window.bytes = bytes.value_or(Range{0, window.file.size()});
-    window.file.requireRange(window.bytes.start, window.bytes.size());
-    zlib_filefunc64_def functions = window.functions();
+ZipArchive::ZipArchive(ByteSourcePtr bytes) : state_(new State{{std::move(bytes)}}) {
+    zlib_filefunc64_def functions = state_->window.functions();
     state_->zip.reset(unzOpen2_64("", &functions));
     unzFile zip = state_->zip.get();
     requireSoundZip(zip != nullptr);
@@ -118,11 +118,11 @@ std::string ZipArchive::read(const std::string& name) {
 std::optional<Range> ZipArchive::storedRange(const std::string& name) {
     const unz_file_info64& info = state_->open(name);
     if (info.compression_method != 0) return std::nullopt;
-    const Range archive = state_->window.bytes;
+
     const uint64_t start = unzGetCurrentFileZStreamPos64(state_->zip.get());
-    const auto room = static_cast<uint64_t>(archive.size());
+    const auto room = static_cast<uint64_t>(state_->window.bytes->size());
     requireSoundZip(start <= room && info.uncompressed_size <= room - start);
-    const int64_t first = archive.start + static_cast<int64_t>(start);
+    const auto first = static_cast<int64_t>(start);
     return Range{first, first + static_cast<int64_t>(info.uncompressed_size)};
 }
 

@@ -8,10 +8,11 @@ namespace shardscope {
 
 bool startsLikeZip(std::string_view head);
 
-/// A zip archive that is a whole file, or lies inside one. Errors leave the naming of the file to the caller.
+/// A zip archive. Errors leave the naming of the file to the caller.
 class ZipArchive {
 public:
-    explicit ZipArchive(const std::filesystem::path& file, std::optional<Range> bytes = {});
+    explicit ZipArchive(const std::filesystem::path& file) : ZipArchive(std::make_shared<InputFile>(file)) {}
+    explicit ZipArchive(ByteSourcePtr bytes);
     ZipArchive(const ZipArchive&) = delete;
     ZipArchive& operator=(const ZipArchive&) = delete;
     ~ZipArchive();
@@ -20,7 +21,7 @@ public:
     const std::vector<std::string>& names() const { return names_; }
     /// A whole member, decompressed.
     std::string read(const std::string& name);
-    /// Where in the file a member's bytes lie; nothing if it is compressed.
+    /// Where in the archive a member's bytes lie; nothing if it is compressed.
     std::optional<Range> storedRange(const std::string& name);
 
 private:

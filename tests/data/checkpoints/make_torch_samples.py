@@ -1,6 +1,6 @@
 """Writes the PyTorch samples in this folder, and answers.json with what torch says each array is.
 
-Run it with torch and safetensors installed, after deleting the folders and files that it makes.
+Run it with torch, safetensors and zstandard installed, after deleting the folders and files that it makes.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import torch
 import torch.distributed as dist
 import torch.distributed.checkpoint as dcp
 from safetensors.torch import save_file
+from torch.distributed.checkpoint._extension import ZStandard
 from torch.distributed.checkpoint.filesystem import SerializationFormat
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.tensor import DTensor, Replicate, Shard
@@ -52,6 +53,7 @@ def write_together(rank: int) -> dict[str, Any]:
     }
     state = {name: tensor for name, (tensor, _) in arrays.items()}
     dcp.save(state, checkpoint_id="dcp")
+    dcp.save(state, storage_writer=dcp.FileSystemWriter("dcp_zstd", _extensions=[ZStandard()]))
     writer = dcp.FileSystemWriter("dcp_by_rank", serialization_format=SerializationFormat.SAFETENSORS)
     dcp.save(state, storage_writer=writer, use_collectives=False)
     dcp.save(state, storage_writer=dcp.HuggingFaceStorageWriter("safetensors_by_rank", save_distributed=True))
@@ -77,6 +79,7 @@ def write_alone() -> dict[str, Any]:
     optimizer.step()
     extras = argparse.Namespace(scale=torch.ones(2))
     torch.save({"model": model, "optimizer": optimizer.state_dict(), "extras": extras}, "training.pt")
+    torch.save(optimizer.state_dict() | {"scratch": torch.ones(2).untyped_storage()}, "optimizer.pt")
 
     weights = {"a.weight": counting(2, 3, dtype=torch.bfloat16), "b.weight": counting(4, dtype=torch.int8)}
     files = {name: f"model-{n + 1:05}-of-00002.safetensors" for n, name in enumerate(weights)}

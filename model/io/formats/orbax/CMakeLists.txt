@@ -1,1 +1,1 @@
-shardscope_library(orbax PUBLIC shardscope_input PRIVATE shardscope_ocdbt shardscope_paths Boost::headers)
+shardscope_library(orbax PUBLIC shardscope_input PRIVATE shardscope_paths shardscope_zarr Boost::headers)

@@ -3,18 +3,20 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "model/data/capture.h"
+#include "model/io/input/stored_tensor.h"
 
 namespace shardscope {
 
 /// The msgpack file `checkpoint`, in which older releases of Orbax keep some of an item's arrays.
 class OrbaxAggregate {
 public:
-    /// A file that is absent or cannot be read holds nothing.
-    explicit OrbaxAggregate(const std::filesystem::path& item);
+    static constexpr std::string_view fileName = "checkpoint";
 
-    /// The type and shape of the array under these keys; nothing if there is none.
-    std::optional<Array> find(const std::vector<std::string>& keys) const;
+    /// A file that is absent or cannot be read holds nothing.
+    explicit OrbaxAggregate(const std::filesystem::path& file);
+
+    /// The array under these keys; nothing if there is none.
+    std::optional<StoredTensor> find(const std::vector<std::string>& keys) const;
 
 private:
     nlohmann::json tree_;

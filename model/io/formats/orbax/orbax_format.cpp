@@ -8,10 +8,10 @@
 #include "model/io/formats/orbax/aggregate.h"
 #include "model/io/formats/orbax/orbax_folders.h"
 #include "model/io/formats/orbax/orbax_shardings.h"
-#include "model/io/formats/orbax/zarr.h"
+
 #include "model/io/input/input_file.h"
 #include "model/io/input/json_input.h"
-#include "model/io/ocdbt/ocdbt.h"
+#include "model/io/zarr/value_source.h"
 #include "model/paths/roles.h"
 
 namespace shardscope {
@@ -59,7 +59,7 @@ SavedTree readSavedTree(const fs::path& item) {
     const nlohmann::json metadata = readJsonFile(item / "_METADATA");
     const nlohmann::json& entries = jsonMember(metadata, "tree_metadata");
     if (!entries.is_object()) fail("'tree_metadata' is missing, or is not an object");
-    SavedTree tree{.inOcdbt = jsonMember(metadata, "use_ocdbt") == true || isPresent(item / ocdbt::manifestName),
+    SavedTree tree{.inOcdbt = jsonMember(metadata, "use_ocdbt") == true || zarr::isOcdbtStore(item),
                    .metadataName = jsonMember(metadata, "use_zarr3") == true ? "zarr.json" : ".zarray"};
     for (const auto& entry : entries.items()) {
         if (auto leaf = within(entry.key(), [&] { return leafOfEntry(entry.value()); })) {
@@ -77,15 +77,12 @@ std::map<std::string, std::string> readZarrMetadata(const fs::path& item, const 
     std::vector<std::string> keys;
     keys.reserve(tree.leaves.size());
     for (const SavedLeaf& leaf : tree.leaves) keys.push_back(tree.keyOf(leaf));
-    const auto read = [&](const std::string& name, std::optional<Range> range) {
-        InputFile file(pathInside(item, name));
-        return range ? file.read(range->start, range->size()) : file.readAll();
-    };
-    if (tree.inOcdbt && !keys.empty()) return ocdbt::lookUp(read, std::move(keys), job);
+
+    if (tree.inOcdbt && !keys.empty()) return ocdbt::lookUp(zarr::ocdbtFilesIn(item), std::move(keys), job);
     std::map<std::string, std::string> texts;
     for (const std::string& key : keys) {
         job.checkCancelled();
-        if (isPresent(pathInside(item, key))) texts[key] = within(key, [&] { return read(key, std::nullopt); });
+        if (isPresent(pathInside(item, key))) texts[key] = within(key, [&] { return InputFile(item / key).readAll(); });
     }
     return texts;
 }
@@ -131,12 +128,14 @@ public:
     }
 
 private:
-    void addAggregated(std::optional<Array> array, const std::string& path) {
-        if (!array)
+    void addAggregated(const std::optional<StoredTensor>& tensor, const std::string& path, Location location) {
+        if (!tensor)
             return capture_.warnings.push_back(
                 fmt::format("'{}' is left out: the file 'checkpoint' does not give it", path));
-        array->path = path;
-        capture_.arrays.push_back(std::move(*array));
+        capture_.arrays.push_back({.path = path,
+                                   .dtype = tensor->dtype,
+                                   .shape = tensor->shape,
+                                   .values = {{.location = std::move(location), .perDevice = false}}});
     }
 
     void addItem(const fs::path& item, const std::string& prefix, const Job& job) {
@@ -147,8 +146,10 @@ private:
         for (const SavedLeaf& leaf : tree.leaves) {
             job.checkCancelled();
             if (!leaf.aggregateKeys.empty()) {
-                if (!aggregate) aggregate.emplace(item);
-                addAggregated(aggregate->find(leaf.aggregateKeys), prefix + leaf.path);
+                const fs::path file = item / OrbaxAggregate::fileName;
+                if (!aggregate) aggregate.emplace(file);
+                addAggregated(aggregate->find(leaf.aggregateKeys), prefix + leaf.path,
+                              {orbaxFormatId, file.string(), nlohmann::json(leaf.aggregateKeys).dump()});
                 continue;
             }
             const auto text = metadata.find(tree.keyOf(leaf));
@@ -159,7 +160,9 @@ private:
                 continue;
             }
             Array& array = capture_.arrays.emplace_back(Array{.path = prefix + leaf.path});
-            within(text->first, [&] { setZarrType(array, text->second); });
+            within(text->first, [&] {
+                zarr::ArrayMetadata(text->second).describe(array, {orbaxFormatId, item.string(), text->first});
+            });
             shardings.place(leaf.name, array, capture_.warnings);
         }
         deviceNames_.insert(shardings.deviceNames().begin(), shardings.deviceNames().end());
@@ -180,6 +183,11 @@ fs::path withOwnName(const fs::path& folder) {
     return fs::weakly_canonical(named, unresolved);
 }
 
+bool storesEveryChunk(const fs::path& item) {
+    return jsonMember(readJsonFile(item / "_METADATA"), "store_array_data_equal_to_fill_value") == true;
+}
+
+/// Values lie in an item's folder, or else in its OrbaxAggregate, where the member is a JSON list of keys.
 class OrbaxReader : public ReaderOf<OrbaxReader> {
 public:
     FileIndex read(const ListFile& call, const Job& job) {
@@ -208,6 +216,23 @@ public:
 
     Capture read(const ReadCapture& call, const Job& job) { return load(call.at.file, job).capture(); }
 
+    RawBlock read(const ReadBlock& call, const Job& job) {
+        const Location& at = call.buffer.location;
+        if (isFolder(at.file)) return values_.read(call, job);
+        return within(at.file, [&] {
+            if (const FileStamp now = stampOf(at.file); !aggregate_ || aggregate_->first != now)
+                aggregate_.emplace(now, OrbaxAggregate(at.file));
+            const auto tensor = aggregate_->second.find(jsonTexts(parseJson(at.member), "keys"));
+            if (!tensor) fail("it has changed since it was opened");
+            return readStored(*tensor, call.region, job);
+        });
+    }
+
+    std::vector<ValueTally> read(const TallyValues& call, const Job& job) {
+        return isFolder(call.buffers.front().location.file) ? values_.tally(call, job)
+                                                            : tallyByBlocks(call, *this, job);
+    }
+
 private:
     const LoadedCheckpoint& load(const fs::path& folder, const Job& job) {
         if (!last_ || !last_->describes(folder)) last_ = std::make_unique<LoadedCheckpoint>(folder, job);
@@ -215,6 +240,8 @@ private:
     }
 
     std::unique_ptr<LoadedCheckpoint> last_;
+    zarr::ValueSource values_{storesEveryChunk};
+    std::optional<std::pair<FileStamp, OrbaxAggregate>> aggregate_;
 };
 
 std::vector<fs::path> findOrbax(const FolderProbe& folder) {

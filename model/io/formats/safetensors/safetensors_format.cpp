@@ -143,7 +143,7 @@ public:
             index.devices.push_back({DeviceId(rank), isByRank ? fmt::format("rank {}", rank) : "checkpoint",
                                      std::string(isByRank ? writingRankKind : "")});
         }
-        if (isFolder(call.at.file)) noteTorchFiles(call.at.file, index);
+
         return index;
     }
 
@@ -170,14 +170,6 @@ public:
     }
 
 private:
-    /// A trainer saves its optimizer beside the model, in another format.
-    static void noteTorchFiles(const fs::path& folder, FileIndex& index) {
-        for (const Probe& file : FolderProbe(folder).files) {
-            if (!file.name().starts_with("optimizer") || hasExtension(file.path(), safetensorsExtension)) continue;
-            index.warnings.push_back(fmt::format("{}: it is left out; open it on its own", file.path().string()));
-        }
-    }
-
     const SafetensorsFile& headerOf(const std::string& path) {
         constexpr size_t mostHeaders = 256;
         const FileStamp stamp = stampOf(path);

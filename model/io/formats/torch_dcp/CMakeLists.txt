@@ -1,1 +1,2 @@
-shardscope_library(torch_dcp PUBLIC shardscope_input PRIVATE shardscope_paths shardscope_safetensors shardscope_torch_save)
+shardscope_library(torch_dcp PUBLIC shardscope_input
+    PRIVATE shardscope_compressed shardscope_paths shardscope_safetensors shardscope_torch_save)

@@ -82,7 +82,8 @@ private:
         }
         array.sharding = pool_.first(makeSharding(std::move(form), "chunks, by the rank that wrote each"));
         pool_.releaseTwins();
-        array.values = {{.location = {torchDcpId, folder_.string(), tensor.name}, .perDevice = false}};
+        array.values = {{.location = {torchDcpId, folder_.string(), tensor.name}, .perDevice = metadata_.isByRank}};
+        if (metadata_.isByRank) array.values.front().sharding = array.sharding;
     }
 
     const DcpMetadata& metadata_;

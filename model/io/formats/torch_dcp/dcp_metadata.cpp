@@ -138,7 +138,10 @@ private:
         const int64_t start = place["offset"].integer().value_or(-1);
         const int64_t length = place["length"].integer().value_or(-1);
         if (start < 0 || length < 0) fail("the place of '{}' in its data file is unsound", asUtf8(key["fqn"].text()));
-        const DcpMetadata::Chunk stored{fileNamed(place["relative_path"].text()), {start, checkedAdd(start, length)}};
+        const auto transforms = place["transform_descriptors"].items();
+        const bool isZstd = transforms.size() == 1 && transforms.front().text().starts_with("stream.zstd/1");
+        const DcpMetadata::Chunk stored{
+            fileNamed(place["relative_path"].text()), isZstd, {start, checkedAdd(start, length)}};
         int64_t& needed = all_.files[stored.file].neededBytes;
         needed = std::max(needed, stored.bytes.stop);
         const auto listed = listed_.find(key["fqn"].text());
@@ -148,8 +151,8 @@ private:
         }
         DcpMetadata::Tensor& tensor = all_.tensors[listed->second.tensor];
         if (const auto chunk = findChunk(listed->second, key)) tensor.chunks[*chunk] = stored;
-        if (const Value transform = place["transform_descriptors"].item(0); !transform.isNone())
-            tensor.transform = asUtf8(transform.text());
+        for (size_t n = 0; n < transforms.size() && !isZstd; ++n)
+            tensor.transform = (n > 0 ? tensor.transform + " and " : "") + asUtf8(transforms[n].text());
     }
 
     DcpMetadata& all_;
@@ -161,7 +164,8 @@ private:
 
 }  // namespace
 
-DcpMetadata::DcpMetadata(const std::vector<fs::path>& metadataFiles, const Job& job) {
+DcpMetadata::DcpMetadata(const std::vector<fs::path>& metadataFiles, const Job& job)
+    : isByRank(metadataFiles.size() > 1) {
     for (const fs::path& file : metadataFiles) {
         requireContent(Probe(file));
         within(file.string(), [&] {

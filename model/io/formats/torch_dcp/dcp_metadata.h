@@ -17,7 +17,8 @@ struct DcpMetadata {
         int64_t neededBytes = 0;
     };
     struct Chunk {
-        int32_t file = -1;  ///< Its place in `files`; -1 if the metadata does not say where it is stored.
+        int32_t file = -1;          ///< Its place in `files`; -1 if the metadata does not say where it is stored.
+        bool isCompressed = false;  ///< With zstd.
         Range bytes;
     };
     struct Tensor {
@@ -27,7 +28,7 @@ struct DcpMetadata {
         Shape shape;
         std::vector<Chunk> chunks;
         std::vector<Range> ranges;  ///< chunks × rank
-        std::string transform;      ///< What its bytes were encoded with, if anything.
+        std::string transform;      ///< What its bytes were encoded with, if that cannot be undone here.
 
         BoxView box(size_t chunk) const { return BoxView(ranges).subspan(chunk * shape.size(), shape.size()); }
     };
@@ -38,6 +39,7 @@ struct DcpMetadata {
     std::vector<Tensor> tensors;
     std::unordered_map<std::string, size_t> tensorOfName;
     std::vector<DataFile> files;
+    bool isByRank = false;  ///< Each rank wrote its own metadata, and its own copy of every chunk that it held.
     /// The entries that are pickled Python objects, and large enough to hide an array.
     std::vector<std::string> largeObjects;
 };

@@ -6,11 +6,13 @@
 #include "model/core/files.h"
 #include "model/core/wording.h"
 #include "model/data/checkpoint_facts.h"
+#include "model/io/compressed/compressed.h"
 #include "model/io/formats/safetensors/safetensors_file.h"
 #include "model/io/formats/torch_dcp/dcp_capture.h"
 #include "model/io/formats/torch_save/torch_file.h"
 #include "model/io/input/input_file.h"
 #include "model/io/input/numbered_names.h"
+#include "model/sharding/layout.h"
 
 namespace shardscope {
 namespace fs = std::filesystem;
@@ -47,16 +49,29 @@ public:
     bool describes(const fs::path& folder) const { return folder == folder_ && stampOf(stamp_.path) == stamp_; }
     const DcpMetadata& metadata() const { return metadata_; }
 
+    /// The names by which a snapshot would call the chunks, so that each rank's copy has a location of its own.
+    std::vector<std::string> bufferNames(const std::string& tensorName) const {
+        std::map<DeviceId, int32_t> counts;
+        std::vector<std::string> names;
+        for (const DcpMetadata::Chunk& chunk : tensorNamed(tensorName).chunks) {
+            if (chunk.file < 0) continue;
+            const DeviceId rank = metadata_.files[chunk.file].rank;
+            names.push_back(Holder{.device = rank, .ordinal = counts[rank]++}.bufferName());
+        }
+        return names;
+    }
+
     RawBlock read(const ReadBlock& call, const Job& job) {
-        const auto named = metadata_.tensorOfName.find(call.buffer.location.member);
-        if (named == metadata_.tensorOfName.end()) fail("{}: it has changed since it was opened", folder_.string());
-        const DcpMetadata::Tensor& tensor = metadata_.tensors[named->second];
+        const std::string& member = call.buffer.location.member;
+        const DcpMetadata::Tensor& tensor =
+            tensorNamed(metadata_.isByRank ? member.substr(0, member.rfind('/')) : member);
         if (isEmpty(call.region)) return {tensor.dtype};
         const DcpMetadata::Chunk& chunk = chunkOf(tensor, call.buffer);
         const fs::path file = pathInside(folder_, metadata_.files[chunk.file].name);
         return within(fmt::format("{}: array '{}'", file.string(), tensor.path), [&] {
             if (lastChunk_ != &chunk) {
                 lastChunk_ = nullptr;
+                stored_ = {};
                 stored_ = locate(file, tensor.name, chunk, job);
                 // Megatron stacks layers on a leading axis that the saved chunk lacks.
                 fitRank(stored_, shapeOf(call.buffer.box));
@@ -69,11 +84,19 @@ public:
     }
 
 private:
-    const DcpMetadata::Chunk& chunkOf(const DcpMetadata::Tensor& tensor, const Buffer& buffer) const {
-        for (size_t n = 0; n < tensor.chunks.size(); ++n) {
-            const DcpMetadata::Chunk& chunk = tensor.chunks[n];
+    const DcpMetadata::Tensor& tensorNamed(const std::string& name) const {
+        const auto named = metadata_.tensorOfName.find(name);
+        if (named == metadata_.tensorOfName.end()) fail("{}: it has changed since it was opened", folder_.string());
+        return metadata_.tensors[named->second];
+    }
+
+    /// Chunks are mostly read in turn, so the search goes on from where the last ended.
+    const DcpMetadata::Chunk& chunkOf(const DcpMetadata::Tensor& tensor, const Buffer& buffer) {
+        for (size_t tried = 0; tried < tensor.chunks.size(); ++tried, ++searchFrom_) {
+            searchFrom_ %= tensor.chunks.size();
+            const DcpMetadata::Chunk& chunk = tensor.chunks[searchFrom_];
             if (chunk.file >= 0 && metadata_.files[chunk.file].rank == buffer.device &&
-                std::ranges::equal(tensor.box(n), buffer.box))
+                std::ranges::equal(tensor.box(searchFrom_), buffer.box))
                 return chunk;
         }
         fail("{}: it has changed since it was opened", folder_.string());
@@ -87,7 +110,9 @@ private:
             if (found == header.tensors.end()) fail("the file does not have it");
             return found->second.stored;
         }
-        TorchFile saved(file, chunk.bytes, job);
+        constexpr int64_t mostDecompressedBytes = int64_t{4} << 30;
+        const ByteSourcePtr bytes = partOf(std::make_shared<InputFile>(file), chunk.bytes);
+        TorchFile saved(file, chunk.isCompressed ? decompressedZstd(bytes, mostDecompressedBytes, job) : bytes);
         const auto tensor = saved.tensor(saved.root());
         if (!tensor) fail("its chunk is not a dense tensor");
         if (!tensor->problem.empty()) throw Error(tensor->problem);
@@ -120,6 +145,7 @@ private:
     DcpMetadata metadata_;
     const DcpMetadata::Chunk* lastChunk_ = nullptr;
     StoredTensor stored_;
+    size_t searchFrom_ = 0;
 };
 
 class TorchDcpReader : public ReaderOf<TorchDcpReader> {
@@ -157,6 +183,10 @@ public:
     Capture read(const ReadCapture& call, const Job& job) {
         const DcpMetadata& metadata = load(call.at.file, job).metadata();
         return within(call.at.file, [&] { return captureOfCheckpoint(metadata, call.at.file); });
+    }
+
+    std::vector<std::string> read(const ListBuffers& call, const Job& job) {
+        return load(call.at.file, job).bufferNames(call.at.member);
     }
 
     RawBlock read(const ReadBlock& call, const Job& job) {

@@ -36,11 +36,17 @@ Dtype numpyDtype(Value dtype) {
 class TensorFinder {
 public:
     TensorFinder(const std::string& path, SavedTensors& found, const Job& job)
-        : path_(path), found_(found), job_(job), file_(path, std::nullopt, job) {}
+        : path_(path), found_(found), job_(job), file_(path, job) {}
 
     void findAll() {
         visit(file_.root(), "");
         found_.worldSize = dtensors_.worldSize();
+        if (file_.root()["param_groups"].kind() == Kind::List) markOptimizerState();
+        if (const int64_t count = file_.unexplainedStorages()) {
+            found_.capture.warnings.push_back(fmt::format("{}: {} left out, since no listed tensor uses {}", path_,
+                                                          countText(count, "storage is", "storages are"),
+                                                          count == 1 ? "it" : "them"));
+        }
         if (unplaced_.empty()) return;
         found_.capture.warnings.push_back(fmt::format("{}: the placements of {} are not understood, such as '{}'",
                                                       path_, countText(std::ssize(unplaced_), "DTensor"),
@@ -48,6 +54,15 @@ public:
     }
 
 private:
+    /// The file is an optimizer's `state_dict()` and no more, so no key above `state` tells the role.
+    void markOptimizerState() {
+        for (Array& array : found_.capture.arrays) {
+            if (!array.path.starts_with("state/")) continue;
+            array.role = Role::Optimizer;
+            array.slot = array.path.substr(array.path.rfind('/') + 1);
+        }
+    }
+
     void visit(Value value, const std::string& path) {
         if (value.kind() < Kind::List || value.kind() == Kind::Global || barren_.contains(value.identity())) return;
         if (++visits_ % 4096 == 0) job_.report(0.9);
@@ -142,6 +157,7 @@ private:
         const std::string_view function = value.className();
         if (auto spread = dtensors_.read(value)) {
             Array& array = add(path, spread->dtype, spread->shape, spread->local);
+            file_.explainStoragesIn(value);
             array.sharding = spread->sharding;
             if (spread->local) array.values.front() = {array.values.front().location, spread->sharding};
             if (spread->rank >= 0) found_.rank = spread->rank;

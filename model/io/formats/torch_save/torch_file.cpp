@@ -46,10 +46,9 @@ int64_t countIn(Value value, std::string_view what) {
     return count;
 }
 
-/// The type of each storage that is referred to anywhere, by its key.
-std::map<std::string_view, Dtype> storageTypes(Value root) {
+/// The type of each storage that is referred to anywhere, by its key. It passes over the values that were `seen`.
+std::map<std::string_view, Dtype> storageTypes(Value root, std::unordered_set<uintptr_t>& seen) {
     std::map<std::string_view, Dtype> types;
-    std::unordered_set<uintptr_t> seen;
     for (std::vector<Value> pending{root}; !pending.empty();) {
         const Value value = pending.back();
         pending.pop_back();
@@ -65,7 +64,14 @@ std::map<std::string_view, Dtype> storageTypes(Value root) {
 }  // namespace
 
 bool startsLikeTorchFile(std::string_view head) {
-    if (startsLikeZip(head)) return head.substr(0, 512).find("/data.pkl") != std::string_view::npos;
+    if (startsLikeZip(head)) {
+        // TorchScript writes its storages before its pickle.
+        constexpr size_t firstNameStart = 30;
+        const std::string_view start = head.substr(0, 512);
+        const size_t slash = start.find('/', firstNameStart);
+        return start.find("/data.pkl") != std::string_view::npos ||
+               (slash != std::string_view::npos && start.substr(slash).starts_with("/data/0"));
+    }
     return head.starts_with('\x80') && head.substr(0, 32).find(oldFormMagic) != std::string_view::npos;
 }
 
@@ -106,19 +112,23 @@ pickle::Document readPickleAt(const std::string& path, int64_t offset, const Job
     });
 }
 
-TorchFile::TorchFile(std::string path, std::optional<Range> bytes, const Job& job) : path_(std::move(path)) {
-    InputFile file(path_);
-    if (bytes || startsLikeZip(file.read(0, std::min<int64_t>(file.size(), 4)))) {
-        readZipForm(bytes);
+TorchFile::TorchFile(std::string path, const Job& job) : path_(std::move(path)) {
+    const auto file = std::make_shared<InputFile>(path_);
+    if (startsLikeZip(file->read(0, std::min<int64_t>(file->size(), 4)))) {
+        readZipForm(file);
     } else {
         readOldForm(job);
     }
 }
 
+TorchFile::TorchFile(std::string path, ByteSourcePtr archive) : path_(std::move(path)), archive_(std::move(archive)) {
+    readZipForm(archive_);
+}
+
 TorchFile::~TorchFile() = default;
 
-void TorchFile::readZipForm(std::optional<Range> bytes) {
-    zip_ = std::make_unique<ZipArchive>(path_, bytes);
+void TorchFile::readZipForm(ByteSourcePtr bytes) {
+    zip_ = std::make_unique<ZipArchive>(std::move(bytes));
     const std::vector<std::string>& names = zip_->names();
     const auto data = std::ranges::find_if(names, [](const std::string& name) { return name.ends_with("/data.pkl"); });
     if (data == names.end()) fail("its zip archive has no data.pkl");
@@ -139,7 +149,8 @@ void TorchFile::readOldForm(const Job& job) {
     for (int skipped = 0; skipped < 3; ++skipped) next();
     document_ = next();
     const pickle::Document keys = next();
-    const std::map<std::string_view, Dtype> types = storageTypes(root());
+    std::unordered_set<uintptr_t> seen;
+    const std::map<std::string_view, Dtype> types = storageTypes(root(), seen);
     InputFile file(path_);
     for (const Value key : keys.root.items()) {
         const auto type = types.find(key.text());
@@ -153,7 +164,25 @@ void TorchFile::readOldForm(const Job& job) {
     }
 }
 
+void TorchFile::explainStoragesIn(Value value) {
+    for (const auto& [key, dtype] : storageTypes(value, searched_)) explained_.emplace(key);
+}
+
+int64_t TorchFile::unexplainedStorages() const {
+    if (!zip_)
+        return std::ranges::count_if(oldStorages_, [&](const auto& one) { return !explained_.contains(one.first); });
+    const std::string data = folderInZip_ + "data/";
+    // TorchScript keeps the weights of a frozen module among its constants.
+    const std::string constants = folderInZip_ + "constants/";
+    return std::ranges::count_if(zip_->names(), [&](std::string_view name) {
+        if (name.ends_with('/')) return false;
+        return name.starts_with(constants) ||
+               (name.starts_with(data) && !explained_.contains(name.substr(data.size())));
+    });
+}
+
 void TorchFile::locate(TorchTensor& tensor) {
+    explained_.insert(tensor.storageKey);
     std::optional<Range> storage;
     if (zip_) {
         storage = zip_->storedRange(folderInZip_ + "data/" + tensor.storageKey);
@@ -197,7 +226,8 @@ std::optional<TorchTensor> TorchFile::tensor(Value value) {
                                   .shape = torchSizes(arguments.item(2)),
                                   .strides = torchSizes(arguments.item(3)),
                                   .isNegated = flags["neg"].integer() == 1,
-                                  .isConjugated = flags["conj"].integer() == 1},
+                                  .isConjugated = flags["conj"].integer() == 1,
+                                  .source = archive_},
                        .storageKey = std::string(storage.item(2).text()),
                        .storageBytes = byteCount(countIn(storage.item(4), "a storage's size"), stored.bits)};
     if (tensor.stored.strides.size() != tensor.stored.shape.size()) fail("its strides do not fit its shape");

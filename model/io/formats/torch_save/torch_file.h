@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <unordered_set>
 #include "model/io/input/stored_tensor.h"
 #include "model/io/pickle/pickle.h"
 
@@ -19,8 +21,9 @@ struct TorchTensor {
 /// What `torch.save` wrote, as inert data. Errors leave the naming of the file to the caller.
 class TorchFile {
 public:
-    /// With `bytes`, it is a zip archive that lies there within a larger file.
-    TorchFile(std::string path, std::optional<Range> bytes, const Job& job);
+    TorchFile(std::string path, const Job& job);
+    /// A zip archive that is a part of the file at `path`, or was decompressed from one.
+    TorchFile(std::string path, ByteSourcePtr archive);
     TorchFile(const TorchFile&) = delete;
     TorchFile& operator=(const TorchFile&) = delete;
     ~TorchFile();
@@ -28,18 +31,25 @@ public:
     pickle::Value root() const { return document_.root; }
     /// Nothing unless the value is a dense tensor, bare or wrapped as a parameter or as a subclass with attributes.
     std::optional<TorchTensor> tensor(pickle::Value value);
+    /// Counts the storages anywhere inside a value as explained, as those of a DTensor's mesh are.
+    void explainStoragesIn(pickle::Value value);
+    /// How many storages are neither explained nor part of a tensor that was asked for.
+    int64_t unexplainedStorages() const;
 
 private:
-    void readZipForm(std::optional<Range> bytes);
+    void readZipForm(ByteSourcePtr bytes);
     void readOldForm(const Job& job);
     void locate(TorchTensor& tensor);
 
     std::string path_;
+    ByteSourcePtr archive_;  ///< Null where it is the whole file.
     pickle::Document document_;
     std::unique_ptr<ZipArchive> zip_;
     std::string folderInZip_;
     bool isBigEndian_ = false;
     std::map<std::string, Range, std::less<>> oldStorages_;
+    std::set<std::string, std::less<>> explained_;
+    std::unordered_set<uintptr_t> searched_;
 };
 
 bool startsLikeTorchFile(std::string_view head);

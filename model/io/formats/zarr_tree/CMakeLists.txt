@@ -1,1 +1,1 @@
-shardscope_library(zarr_tree PUBLIC shardscope_input PRIVATE shardscope_orbax shardscope_paths)
+shardscope_library(zarr_tree PUBLIC shardscope_input PRIVATE shardscope_paths shardscope_zarr)

@@ -1,3 +1,3 @@
 shardscope_tests(formats shardscope_formats shardscope_ocdbt shardscope_orbax shardscope_onnx shardscope_values shardscope_run shardscope_hdf5
-    nlohmann_json::nlohmann_json)
+    shardscope_zarr nlohmann_json::nlohmann_json)
 shardscope_add_subdirectories()

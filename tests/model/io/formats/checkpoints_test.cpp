@@ -1,6 +1,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
 
 #include "model/analysis/values/value_reader.h"
 #include "model/core/output_file.h"
@@ -83,7 +84,7 @@ TEST_F(Checkpoints, WhereEveryRankSavesItsShardsTheyAreTheOnesItHeld) {
 
 TEST_F(Checkpoints, AChunkThatSeveralHeldIsOnTheOneThatWroteIt) {
     const nlohmann::json answers = torchAnswers("spread");
-    for (const std::string name : {"dcp", "safetensors_by_rank"}) {
+    for (const std::string name : {"dcp", "dcp_zstd", "safetensors_by_rank"}) {
         const OpenCheckpoint saved(dataPath("checkpoints/" + name));
         saved.expectAsTorchSays(answers);
         for (const auto& entry : answers.items()) {
@@ -92,6 +93,13 @@ TEST_F(Checkpoints, AChunkThatSeveralHeldIsOnTheOneThatWroteIt) {
         EXPECT_EQ(shardListOf(saved["copied"]).size(), 2);
         EXPECT_TRUE(std::ranges::all_of(saved.measured->devices(), isWritingRank));
     }
+}
+
+TEST_F(Checkpoints, EachRanksCopyOfAChunkIsItsOwn) {
+    const OpenCheckpoint saved(dataPath("checkpoints/dcp_by_rank"));
+    std::set<std::string> members;
+    for (const Buffer& buffer : saved.source->buffers(saved["copied"], {})) members.insert(buffer.location.member);
+    EXPECT_EQ(members.size(), 4);
 }
 
 TEST_F(Checkpoints, AnAbsentOrShortDataFileIsNamed) {
@@ -140,6 +148,19 @@ TEST_F(Checkpoints, ModulesOptimizersAndUnknownClassesShowTheirTensors) {
     EXPECT_THAT(saved.values(saved["extras/scale"]), ElementsAre(1, 1));
 }
 
+TEST_F(Checkpoints, AnOptimizerAloneIsStateAndAStorageWithoutATensorIsMissed) {
+    const OpenCheckpoint saved(dataPath("checkpoints/optimizer.pt"));
+    EXPECT_EQ(saved["state/0/exp_avg"].role, Role::Optimizer);
+    EXPECT_THAT(saved.measured->capture().warnings, ElementsAre(HasSubstr("1 storage is left out")));
+    for (const std::string name : {"dtensors", "views.pt", "views_old_form.pt"})
+        EXPECT_THAT(OpenCheckpoint(dataPath("checkpoints/" + name)).measured->capture().warnings, IsEmpty()) << name;
+}
+
+TEST_F(Checkpoints, AFolderAboveCheckpointsNamesOne) {
+    copyOf("hugging_face", "checkpoint-500");
+    EXPECT_THAT([&] { OpenCheckpoint{folder.path()}; }, failsWith("such as " + folder / "checkpoint-500"));
+}
+
 TEST_F(Checkpoints, AHuggingFaceModelIsOneCaptureThatMissesNothingSilently) {
     const std::string copy = copyOf("hugging_face");
     OpenCheckpoint(copy).expectAsTorchSays(torchAnswers("hugging_face"));
@@ -162,6 +183,16 @@ TEST_F(Checkpoints, AKerasArchiveIsReadInPlaceWithItsOptimizer) {
     }
     // Keras reports this for the optimizer's variables.
     EXPECT_EQ(stateBytes, 220);
+}
+
+TEST_F(Checkpoints, NumberedKerasStateHasTheOwnersThatKerasGaveIt) {
+    const OpenCheckpoint saved(dataPath("checkpoints/attention.weights.h5"));
+    nlohmann::json links;
+    for (const Array& array : saved.measured->arrays()) {
+        if (array.owner >= 0) links[array.path] = {saved.measured->arrays()[array.owner].path, array.slot};
+    }
+    EXPECT_EQ(links, nlohmann::json::parse(readFile(dataPath("checkpoints/attention.json"))));
+    EXPECT_THAT(saved.measured->capture().warnings, ElementsAre(HasSubstr("by order and shape, except")));
 }
 
 TEST_F(Checkpoints, KerasWeightsInSeveralFilesAreOneModel) {
@@ -197,7 +228,9 @@ TEST_F(Checkpoints, OrbaxArraysInMsgpackAreListedOrMissed) {
     const auto parts = nlohmann::json::to_msgpack({{2}, "int8", nlohmann::json::binary({7, 9})});
     const auto tree = nlohmann::json::to_msgpack({{"bias", nlohmann::json::binary(parts, 1)}});
     writeBytes(folder / "checkpoint", std::string(tree.begin(), tree.end()));
-    EXPECT_EQ(OpenCheckpoint(folder.path())["bias"].typeLabel(), "s8[2]");
+    const OpenCheckpoint saved(folder.path());
+    EXPECT_EQ(saved["bias"].typeLabel(), "s8[2]");
+    EXPECT_THAT(saved.values(saved["bias"]), ElementsAre(7, 9));
 }
 
 TEST_F(Checkpoints, AnOrbaxStepWithoutItsCommitMarkIsUnfinished) {

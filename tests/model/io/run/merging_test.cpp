@@ -143,7 +143,32 @@ TEST_F(Merging, OrdinaryFilesAreACaptureEachAndStayOutOfARun) {
     write("c.h5", {.run = "r"}, {{.info = {"state"}}});
     EXPECT_THAT(captureNames(open()), ElementsAre("state"));
     EXPECT_THAT(open()->runInfo().warnings, ElementsAre(HasSubstr("a.h5: it is not a snapshot"), HasSubstr("b.h5")));
-    EXPECT_THAT([&] { openSource({folder / "a.h5", folder / "c.h5"}, reader); }, failsWith("different formats"));
+    const SourcePtr named = openSource({folder / "a.h5", folder / "c.h5"}, reader);
+    EXPECT_THAT(captureNames(named), ::testing::UnorderedElementsAre("weights", "state"));
+}
+
+TEST_F(Merging, OfMixedFormatsEachIsACaptureWithItsOwnDevicesAndTheRecordingLeads) {
+    const std::vector<std::string> paths{dataPath("checkpoints/dcp"), dataPath("torch_fsdp"),
+                                         dataPath("checkpoints/dtensors"), dataPath("checkpoints/training.pt")};
+    const SourcePtr mixed = openSource(paths, directReader());
+    for (const std::string& path : paths) {
+        const MeasuredCapturePtr alone = loadCapture(*openSource({path}, directReader()), "");
+        const MeasuredCapturePtr along = loadCapture(*mixed, path == paths[1] ? "" : alone->capture().info.name);
+        EXPECT_EQ(along->devices().rows(), alone->devices().rows()) << path;
+        EXPECT_EQ(along->deviceBytes(), alone->deviceBytes()) << path;
+        EXPECT_EQ(along->capture().processCount, alone->capture().processCount) << path;
+    }
+    EXPECT_THAT(mixed->runInfo().warnings, ::testing::IsEmpty());
+}
+
+TEST_F(Merging, AFolderNamesTheFilesThatItLeavesOut) {
+    std::filesystem::copy(dataPath("checkpoints/hugging_face"), folder.path());
+    std::filesystem::copy(dataPath("checkpoints/training.pt"), folder / "optimizer.pt");
+    EXPECT_THAT(openSource({folder.path()}, directReader())->runInfo().warnings,
+                ElementsAre(HasSubstr("left out (optimizer.pt)")));
+    const SourcePtr both = openSource({folder.path(), folder / "optimizer.pt"}, directReader());
+    EXPECT_THAT(both->runInfo().warnings, ::testing::IsEmpty());
+    EXPECT_THAT(captureNames(both), ElementsAre("optimizer", "model"));
 }
 
 TEST(RecordedRun, EveryRanksValuesAreFound) {

@@ -11,6 +11,7 @@
 #include "model/io/formats/hdf5/snapshot/writing/run_writer.h"
 #include "model/io/formats/hdf5/snapshot/writing/sharding_writer.h"
 #include "model/io/formats/hdf5/snapshot/writing/value_copy.h"
+#include "model/io/hdf5/group.h"
 
 namespace shardscope::h5 {
 namespace {
@@ -179,20 +180,39 @@ private:
             group.addBytes("serialized", parts_.source->functionBytes(*function.serialized, step_));
     }
 
+    /// Empty if its values can be read. A checkpoint is often copied without them, which its metadata does not show.
+    std::string whyUnreadable(const Array& array) const {
+        if (!array.problem.empty() || array.values.empty() || array.values.front().location.format == formatId)
+            return array.problem;
+        try {
+            for (const Buffer& buffer : parts_.source->buffers(array, step_)) {
+                if (isEmpty(buffer.box)) continue;
+                Box corner = buffer.box;
+                for (Range& range : corner) range.stop = range.start + 1;
+                parts_.source->read(array, buffer, corner, step_);
+                break;
+            }
+        } catch (const Error& error) {
+            return error.what();
+        }
+        return {};
+    }
+
     void writeValues(const NewObject& group, const Capture& capture) {
-        std::vector<const Array*> unreadable;
+        int64_t unreadable = 0;
+        std::string example;
         for (size_t row = 0; row < capture.arrays.size(); ++row) {
             const Array& array = capture.arrays[row];
-            if (!array.problem.empty()) unreadable.push_back(&array);
-            if (!array.problem.empty() || array.values.empty()) continue;
+            const std::string problem = whyUnreadable(array);
+            if (!problem.empty() && unreadable++ == 0) example = fmt::format("'{}': {}", array.path, problem);
+            if (!problem.empty() || array.values.empty()) continue;
             report(static_cast<double>(row) / static_cast<double>(capture.arrays.size()));
             within(fmt::format("array '{}'", array.path),
                    [&] { copyValues(*parts_.source, array, group, fmt::format("values/{}", row), step_); });
         }
-        if (unreadable.empty()) return;
-        warnings_.push_back(fmt::format("capture '{}': the values of {} are left out, such as '{}': {}",
-                                        capture.info.name, countText(std::ssize(unreadable), "array"),
-                                        unreadable.front()->path, unreadable.front()->problem));
+        if (unreadable == 0) return;
+        warnings_.push_back(fmt::format("capture '{}': the values of {} are left out, such as {}", capture.info.name,
+                                        countText(unreadable, "array"), example));
     }
 
     const NewObject& root_;

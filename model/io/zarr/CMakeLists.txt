@@ -1,0 +1,1 @@
+shardscope_library(zarr PUBLIC shardscope_input shardscope_compressed shardscope_ocdbt)
