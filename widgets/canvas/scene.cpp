@@ -1,5 +1,10 @@
 #include "widgets/canvas/scene.h"
 
+#include <QStringList>
+#include <span>
+
+#include "widgets/theme/fonts.h"
+
 namespace shardscope {
 
 std::optional<Hit> Scene::hitAt(QPointF point) const {
@@ -14,6 +19,13 @@ Marks Scene::marksOf(const Focus& focus) const {
     Marks marks;
     for (const auto& locate : locators) locate(focus, marks);
     return marks;
+}
+
+QString Scene::description() const {
+    QStringList words;
+    for (const Label& label : std::span(labels).first(std::min<size_t>(3, labels.size())))
+        words << displayText(label.text);
+    return words.join(". ");
 }
 
 }  // namespace shardscope

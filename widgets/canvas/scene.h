@@ -2,6 +2,7 @@
 
 #include <QPolygonF>
 #include <QRectF>
+#include <QString>
 #include <functional>
 #include <map>
 #include <memory>
@@ -58,6 +59,8 @@ struct Scene {
 
     std::optional<Hit> hitAt(QPointF point) const;
     Marks marksOf(const Focus& focus) const;
+    /// Its first few labels, which are the title and its facts, for a screen reader.
+    QString description() const;
 };
 
 }  // namespace shardscope

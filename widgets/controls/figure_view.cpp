@@ -68,10 +68,7 @@ const Scene& FigureView::scene() {
     scene_ = std::move(canvas.scene());
     scene_.figure = figure_;
     isStale_ = false;
-    QStringList words;
-    for (const Scene::Label& label : std::span(scene_.labels).first(std::min<size_t>(3, scene_.labels.size())))
-        words << displayText(label.text);
-    setAccessibleDescription(words.join(". "));
+    setAccessibleDescription(scene_.description());
     return scene_;
 }
 

@@ -1,87 +1,79 @@
 #include "widgets/report/html_figure.h"
 
+#include <QBuffer>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QRegularExpression>
 
+#include "model/core/error.h"
 #include "widgets/export/picture.h"
+#include "widgets/report/tooltip_regions.h"
 
 namespace shardscope {
 namespace {
 
 /// A figure of many marks is smaller as an image than as SVG.
 constexpr qsizetype largestSvg = 60'000;
+/// Images have two pixels to the unit until a page's figures take this many bytes, and one from there on.
+constexpr qsizetype sharpFigureBytes = 2'000'000;
+/// The PNG quality that Qt turns into zlib's level 7.
+constexpr int smallPngQuality = 20;
 constexpr size_t mostRegions = 1500;
 
-struct TooltipRegion {
-    QRect box;
-    std::vector<std::string> lines;
+/// Draws another figure, and keeps the scene that it leaves.
+class SceneKeeper : public Figure {
+public:
+    SceneKeeper(const Figure& figure, Scene& kept) : figure_(figure), kept_(kept) {}
+
+    void draw(Canvas& canvas, const QRectF& bounds) const override {
+        figure_.draw(canvas, bounds);
+        kept_ = canvas.scene();
+    }
+
+private:
+    const Figure& figure_;
+    Scene& kept_;
 };
 
-/// A scene answers only point by point, so it is asked on a grid, and neighbours with the same answer are joined.
-std::vector<TooltipRegion> sampledRegions(const Scene& scene, QSize size, int step) {
-    std::vector<TooltipRegion> regions;
-    std::map<int, size_t> above;  // by left edge, the regions that reach down to the row before
-    for (int y = 0; y < size.height(); y += step) {
-        std::vector<TooltipRegion> runs;
-        for (int x = 0; x < size.width(); x += step) {
-            std::vector<std::string> lines = scene.hitAt({x + step / 2.0, y + step / 2.0}).value_or(Hit()).lines;
-            if (runs.empty() || runs.back().lines != lines) runs.push_back({{x, y, 0, step}, std::move(lines)});
-            runs.back().box.adjust(0, 0, step, 0);
-        }
-        std::map<int, size_t> here;
-        for (TooltipRegion& run : runs) {
-            if (run.lines.empty()) continue;
-            const auto found = above.find(run.box.left());
-            const bool continues = found != above.end() && regions[found->second].box.width() == run.box.width() &&
-                                   regions[found->second].lines == run.lines;
-            here[run.box.left()] = continues ? found->second : regions.size();
-            if (continues) regions[found->second].box.adjust(0, 0, 0, step);
-            if (!continues) regions.push_back(std::move(run));
-        }
-        above = std::move(here);
-    }
-    return regions;
-}
-
-QString pictureElement(const Figure& figure, QSize size, const Theme& theme) {
-    PictureOptions options{.size = size, .textScale = 1, .theme = &theme};
-    const QByteArray svg = encodePicture(figure, PictureFormat::Svg, options);
+QString svgElement(const Figure& figure, QSize size, const Theme& theme) {
+    const QByteArray svg = encodePicture(figure, PictureFormat::Svg, {.size = size, .textScale = 1, .theme = &theme});
     // Within a page, an SVG's title would be a tooltip over all of it.
     static const QRegularExpression title("<title>[^<]*</title>");
-    if (svg.size() <= largestSvg) return QString::fromUtf8(svg.mid(svg.indexOf("<svg"))).remove(title);
-    options.scale = 2;
-    return QString(R"(<img alt="" src="data:image/png;base64,%1">)")
-        .arg(QString::fromLatin1(encodePicture(figure, PictureFormat::Png, options).toBase64()));
+    return QString::fromUtf8(svg.mid(svg.indexOf("<svg"))).remove(title);
+}
+
+QString imageElement(const Figure& figure, QSize size, const Theme& theme, double scale) {
+    const QImage image = renderPicture(figure, {.size = size, .scale = scale, .textScale = 1, .theme = &theme});
+    QBuffer file;
+    if (!image.save(&file, "PNG", smallPngQuality)) fail("the image could not be encoded");
+    return QString(R"(<img alt="" src="data:image/png;base64,%1">)").arg(QString::fromLatin1(file.data().toBase64()));
 }
 
 }  // namespace
 
 QString HtmlFigures::element(const Figure& figure, QSize size) {
-    QImage image(size, QImage::Format_RGB32);
-    Canvas canvas(image, Theme::light());
-    figure.draw(canvas, image.rect());
-    figures_.append(regionsOf(canvas.scene(), size, 3));
-    QStringList words;
-    for (const Scene::Label& label : canvas.scene().labels) {
-        if (words.size() < 3) words << displayText(label.text);
-    }
-    return QString(
-               R"(<figure data-width="%1" aria-label="%2"><div class="light">%3</div><div class="dark">%4</div></figure>)")
-        .arg(QString::number(size.width()), words.join(". ").toHtmlEscaped(),
-             pictureElement(figure, size, Theme::light()), pictureElement(figure, size, Theme::dark()));
+    Scene scene;
+    QString light = svgElement(SceneKeeper(figure, scene), size, Theme::light());
+    const bool isImage = light.size() > largestSvg;
+    const double scale = bytes_ < sharpFigureBytes ? 2 : 1;
+    if (isImage) light = imageElement(figure, size, Theme::light(), scale);
+    const QString dark =
+        isImage ? imageElement(figure, size, Theme::dark(), scale) : svgElement(figure, size, Theme::dark());
+    bytes_ += light.size() + dark.size();
+    addTooltips(scene, size);
+    return QString(R"(<figure data-width="%1" aria-label="%2"><div class="light">%3</div><div class="dark">%4</div>)"
+                   "</figure>")
+        .arg(QString::number(size.width()), scene.description().toHtmlEscaped(), light, dark);
 }
 
-QJsonArray HtmlFigures::regionsOf(const Scene& scene, QSize size, int step) {
-    const std::vector<TooltipRegion> regions = sampledRegions(scene, size, step);
-    if (regions.size() > mostRegions) return regionsOf(scene, size, step + step / 2);
+void HtmlFigures::addTooltips(const Scene& scene, QSize size) {
     QJsonArray all;
-    for (const auto& [box, lines] : regions) {
+    for (const auto& [box, lines] : tooltipRegions(scene, size, mostRegions)) {
         QJsonArray region{box.x(), box.y(), box.width(), box.height()};
         for (const std::string& line : lines) region.append(numberOf(line));
         all.append(region);
     }
-    return all;
+    figures_.append(all);
 }
 
 int HtmlFigures::numberOf(const std::string& line) {

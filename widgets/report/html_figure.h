@@ -17,9 +17,10 @@ public:
     QByteArray tooltips() const;
 
 private:
-    QJsonArray regionsOf(const Scene& scene, QSize size, int step);
+    void addTooltips(const Scene& scene, QSize size);
     int numberOf(const std::string& line);
 
+    qsizetype bytes_ = 0;
     QHash<QString, int> numbers_;
     QJsonArray lines_;
     QJsonArray figures_;

@@ -8,7 +8,9 @@
 
 #include "model/analysis/memory/attribution.h"
 #include "model/analysis/memory/surplus.h"
+#include "model/analysis/peak/breakdown.h"
 #include "model/analysis/peak/flame.h"
+#include "model/analysis/peak/peak_summary.h"
 #include "model/analysis/plan/prediction.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
@@ -29,6 +31,8 @@ constexpr size_t mostReportedLayouts = 16;
 constexpr size_t mostRowsPerLayout = 6;
 constexpr size_t mostReportedMeshes = 4;
 constexpr size_t mostReportedArrays = 5000;
+constexpr size_t mostReportedBuffers = 10;
+constexpr size_t mostReportedCollectives = 500;
 
 /// A view with its default options, and with this array selected.
 ViewContent contentOf(const ViewSpec& view, const RunContext& context, const Job& job, const std::string& array = {}) {
@@ -62,23 +66,30 @@ std::string meshesText(const MeasuredCapture& measured) {
     return fmt::format("{}", fmt::join(texts, ";  "));
 }
 
-std::string extremeText(const RunContext& context, Measure measure) {
-    const DeviceValues values = measureDevices(*context.measured, *context.timeline, measure);
+std::string extremeText(const DeviceValues& values, const DeviceTable& devices) {
     if (!values.fullest)
-        return measure == Measure::Headroom ? "unknown: it needs both a memory limit and a figure of use"
-                                            : "not recorded";
-    const DeviceTable& devices = context.measured->devices();
-    return fmt::format("{} on device {}; the median is {}", signedBytesText(values.bytes[*values.fullest].value_or(0)),
-                       devices[*values.fullest].id, signedBytesText(values.median));
+        return values.measure == Measure::Headroom ? "unknown: it needs both a memory limit and a figure of use"
+                                                   : "not recorded";
+    const bool overlooksTemporaries = values.measure == Measure::Headroom && !values.fromCounters;
+    return fmt::format("{} on device {}{}; the median is {}",
+                       signedBytesText(values.bytes[*values.fullest].value_or(0)), devices[*values.fullest].id,
+                       overlooksTemporaries ? ", counting only arrays" : "", signedBytesText(values.median));
 }
 
-Report::Section summarySection(const RunContext& context, const Findings& findings) {
+/// `history` is that of the peak's figure, or null.
+Report::Section summarySection(const RunContext& context, const Findings& findings, const HistoryPtr& history) {
     const MeasuredCapture& measured = *context.measured;
     Report::Section section{.heading = "Summary", .table = {{"", ""}}, .anchor = "summary"};
     const auto add = [&](const std::string& name, const std::string& text) {
         if (!text.empty()) section.table.rows.push_back({name, text});
     };
-    if (measured.capture().info.isPrediction()) add("Prediction", std::string(predictionNotice));
+    const auto addExtreme = [&](const std::string& name, Measure measure) {
+        add(name, extremeText(measureDevices(measured, *context.timeline, measure), measured.devices()));
+    };
+    if (measured.capture().info.isPrediction()) {
+        add("Prediction", history ? "Array bytes are predicted. Only the peak counts activations and temporary buffers."
+                                  : std::string(predictionNotice));
+    }
     for (const Finding& finding : findings.ranked) {
         if (finding.kind != FindingKind::OutOfMemory && finding.kind != FindingKind::OverLimit) continue;
         add(finding.kind == FindingKind::OutOfMemory ? "Out of memory" : "Over the limit", finding.message);
@@ -88,9 +99,16 @@ Report::Section summarySection(const RunContext& context, const Findings& findin
     add("All arrays", modelSizeText(measured, std::nullopt));
     add("Devices", countText(std::ssize(measured.devices())));
     add("Meshes", meshesText(measured));
-    if (!measured.arrays().empty()) add("Most array bytes", extremeText(context, Measure::ArrayBytes));
-    add("Highest peak", extremeText(context, Measure::Peak));
-    add("Least headroom", extremeText(context, Measure::Headroom));
+    if (!measured.arrays().empty()) addExtreme("Most array bytes", Measure::ArrayBytes);
+    if (history) {
+        add(history->steps == 0 ? "Allocated" : "Peak",
+            fmt::format("{}: {}", history->name, labelledBytes(*history, peakOf(liveBytes(*history)).bytes)));
+    }
+    // Without samples, these two would contradict the history.
+    if (!history || !context.timeline->devices().empty()) {
+        addExtreme("Highest peak", Measure::Peak);
+        addExtreme("Least headroom", Measure::Headroom);
+    }
     add("Findings", findings.summary());
     const std::vector<std::string> warnings = context.warnings();
     if (!warnings.empty()) add(countText(std::ssize(warnings), "warning") + " on reading", warnings.front());
@@ -105,6 +123,7 @@ Report::Section findingsSection(const Findings& findings) {
          std::span(findings.ranked).first(std::min(findings.ranked.size(), mostReportedFindings))) {
         section.table.rows.push_back({std::string(severityName(finding.severity())),
                                       finding.bytes < 0 ? Table::Cell("") : Bytes{finding.bytes}, finding.message});
+        section.severities.push_back(finding.severity());
     }
     if (findings.ranked.empty())
         remarks.insert(remarks.begin(), remarks.empty() ? "None." : "None in what could be judged.");
@@ -192,24 +211,70 @@ struct ReportedView {
     double height = 0;
 };
 
-/// Adds nothing where the run has nothing for the view.
-void addViewSection(Report& report, const RunContext& context, const ReportedView& wanted, const Job& job) {
+/// Adds nothing where the run has nothing for the view. Gives the view's content if it has a figure.
+std::optional<ViewContent> addViewSection(Report& report, const RunContext& context, const ReportedView& wanted,
+                                          const Job& job) {
     const auto view = std::ranges::find(allViews(), wanted.id, &ViewSpec::id);
-    if (view == allViews().end() || (view->isOffered && !view->isOffered(context))) return;
-    Report::Section section{.heading = wanted.heading, .anchor = wanted.id};
+    if (view == allViews().end() || (view->isOffered && !view->isOffered(context))) return std::nullopt;
+    Report::Section& section = report.sections.emplace_back();
+    section = {.heading = wanted.heading, .anchor = wanted.id};
     try {
-        const ViewContent content = contentOf(*view, context, job);
+        ViewContent content = contentOf(*view, context, job);
         section.figure = content.figure;
         section.figureHeight = wanted.height;
-        if (const auto* history = std::any_cast<HistoryPtr>(&content.result)) {
-            const FlameNode root = flameAt(**history, peakOf(liveBytes(**history)).moment, FlameKind::Stack);
-            section.flame = flameOf(root, root.bytes);
-            section.flame->name = factsText({"live at the peak", (*history)->inexact});
-        }
+        return content;
     } catch (const Error& error) {
         section.text = fmt::format("Not drawn: {}", error.what());
+        return std::nullopt;
     }
-    report.sections.push_back(std::move(section));
+}
+
+/// A page is narrower than the window, and the tables have their most telling rows and columns first. Columns that
+/// are blank in these rows are left out.
+Table cornerOf(const Table& table, size_t rows, size_t columns) {
+    const auto kept = std::span(table.rows).first(std::min(rows, table.rows.size()));
+    Table corner;
+    corner.rows.resize(kept.size());
+    for (size_t column = 0; column < std::min(columns, table.header.size()); ++column) {
+        if (std::ranges::all_of(kept, [&](const auto& row) { return cellText(row[column]).empty(); })) continue;
+        corner.header.push_back(table.header[column]);
+        for (size_t row = 0; row < kept.size(); ++row) corner.rows[row].push_back(kept[row][column]);
+    }
+    return corner;
+}
+
+/// Gives the history that it shows, or null.
+HistoryPtr addPeakSections(Report& report, const RunContext& context, const Job& job) {
+    const auto content = addViewSection(report, context, {"peak", "Peak memory", 560}, job);
+    const auto* history = content ? std::any_cast<HistoryPtr>(&content->result) : nullptr;
+    if (!history) return nullptr;
+    const Moment peak = peakOf(liveBytes(**history)).moment;
+    const FlameNode root = flameAt(**history, peak, FlameKind::Stack);
+    Report::Flame& flame = report.sections.back().flame.emplace(flameOf(root, root.bytes));
+    flame.name = factsText({"live at the peak", (*history)->inexact});
+
+    const Table buffers = foldRecords(*history, foldBuffers(**history, peak)).table();
+    if (!buffers.rows.empty()) {
+        report.sections.push_back(
+            {.text = "The largest buffers at the peak:", .table = cornerOf(buffers, mostReportedBuffers, 6)});
+    }
+    return *history;
+}
+
+void addCollectivesSections(Report& report, const RunContext& context, const Job& job) {
+    const auto content = addViewSection(report, context, {"collectives", "Collectives", 480}, job);
+    if (!content || !content->list) return;
+    const Table& all = content->list->table;
+    report.sections.push_back({.table = cornerOf(all, mostReportedCollectives, 8), .hasFilter = true});
+    if (all.rows.size() > mostReportedCollectives) {
+        report.sections.back().text =
+            fmt::format("The first {} of {}.", mostReportedCollectives, countText(std::ssize(all.rows)));
+    }
+}
+
+void addRolesSection(Report& report, const RunContext& context, const Job& job) {
+    const auto content = addViewSection(report, context, {"roles", "The fullest device"}, job);
+    if (content) report.sections.back().figureHeight = 110 + 24 * static_cast<double>(content->table().rows.size());
 }
 
 Report::Section arraysSection(const MeasuredCapture& measured) {
@@ -248,13 +313,13 @@ Report composeReport(const RunContext& context, const Thresholds& thresholds, co
         measured.capture().info.isPrediction() ? "Prediction, not a recording" : "Sharding and memory report";
     Report report{context.runInfo().title, factsText({kind, captureFact(measured), context.runInfo().producer})};
     const Findings findings = findingsOf(context, thresholds, job);
-    report.sections = {summarySection(context, findings), findingsSection(findings)};
-
-    addViewSection(report, context, {"peak", "Peak memory", 560}, job);
-    addViewSection(report, context, {"collectives", "Collectives", 420}, job);
+    const HistoryPtr history = addPeakSections(report, context, job);
+    report.sections.insert(report.sections.begin(),
+                           {summarySection(context, findings, history), findingsSection(findings)});
+    addCollectivesSections(report, context, job);
     addViewSection(report, context, {"devices", "Devices", measured.devices().size() > 64 ? 480.0 : 290.0}, job);
     addViewSection(report, context, {"memory", "Memory over time", 360}, job);
-    addViewSection(report, context, {"roles", "The fullest device", 250}, job);
+    addRolesSection(report, context, job);
     const std::vector<LayoutGroup> layouts = groupByLayout(measured);
     addLayoutSections(report, context, layouts, job);
     if (!measured.arrays().empty()) report.sections.push_back(arraysSection(measured));

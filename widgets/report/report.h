@@ -22,8 +22,10 @@ struct Report {
         Table table;
         std::optional<Flame> flame;
         std::string anchor;  ///< The name by which a page's links reach the section.
-        std::vector<std::string>
-            rowLinks;            ///< Per row of the table, the anchor of the figure that shows it, or nothing.
+        /// Per row of the table, the anchor of the figure that shows it, or nothing.
+        std::vector<std::string> rowLinks;
+        /// Per row of the table, the severity that colours its first cell. May be empty.
+        std::vector<Severity> severities;
         bool hasFilter = false;  ///< A table so long that it needs a filter, and so is left out of a PDF.
     };
 

@@ -19,39 +19,45 @@ QString themeVariables(const Theme& theme) {
              theme.accent.name(), theme.danger.name(), theme.warning.name());
 }
 
-QString cellElement(const Table::Cell& cell, bool isNumeric) {
+QString cellElement(const Table::Cell& cell, const QString& attributes) {
     const auto* bytes = std::get_if<Bytes>(&cell);
     const QString exact = bytes ? QString(" title=\"%1\"").arg(htmlText(exactBytesText(bytes->count))) : "";
-    return QString("<td%1%2>%3</td>").arg(isNumeric ? " class=\"number\"" : "", exact, htmlText(cellText(cell)));
+    return QString("<td%1%2>%3</td>").arg(attributes, exact, htmlText(cellText(cell)));
+}
+
+QString rowElement(const Report::Section& section, size_t row, QStringList attributes) {
+    if (row < section.severities.size())
+        attributes.front() = QString(" class=%1").arg(htmlText(severityName(section.severities[row])));
+    QString html = "<tr>";
+    for (qsizetype column = 0; column < attributes.size(); ++column)
+        html += cellElement(section.table.rows[row][column], attributes[column]);
+    if (row < section.rowLinks.size()) {
+        const QString anchor = htmlText(section.rowLinks[row]);
+        html += "<td>" + (anchor.isEmpty() ? "" : QString("<a href=\"#%1\">show</a>").arg(anchor)) + "</td>";
+    }
+    return html + "</tr>\n";
 }
 
 QString tableElement(const Report::Section& section) {
     const Table& table = section.table;
     if (table.rows.empty()) return {};
-    QString html =
-        section.hasFilter ? R"(<input type="search" placeholder="Filter" aria-label="Filter the table">)" : "";
-    html += "<div class=\"table\"><table>";
-    std::vector<bool> numeric(table.header.size());
+    QString html = section.hasFilter ? R"(<input type="search" placeholder="Filter" aria-label="Filter the table">)"
+                                       R"(<output></output><div class="table long" tabindex="0"><table>)"
+                                     : R"(<div class="table"><table>)";
+    QStringList attributes;
     QString head;
-    for (size_t column = 0; column < numeric.size(); ++column) {
-        numeric[column] = isNumeric(table, column);
-        head +=
-            QString("<th%1>%2</th>").arg(numeric[column] ? " class=\"number\"" : "", htmlText(table.header[column]));
+    for (size_t column = 0; column < table.header.size(); ++column) {
+        attributes << (isNumeric(table, column) ? " class=n" : "");
+        head += QString("<th%1>%2</th>").arg(attributes.back(), htmlText(table.header[column]));
     }
+    if (!section.rowLinks.empty()) head += "<th></th>";
     if (!table.header.back().empty()) html += "<thead><tr>" + head + "</tr></thead>";
     html += "<tbody>";
-    for (size_t row = 0; row < table.rows.size(); ++row) {
-        html += "<tr>";
-        for (size_t column = 0; column < numeric.size(); ++column)
-            html += cellElement(table.rows[row][column], numeric[column]);
-        if (row < section.rowLinks.size() && !section.rowLinks[row].empty())
-            html += QString("<td><a href=\"#%1\">show</a></td>").arg(htmlText(section.rowLinks[row]));
-        html += "</tr>\n";
-    }
+    for (size_t row = 0; row < table.rows.size(); ++row) html += rowElement(section, row, attributes);
     return html + "</tbody></table></div>";
 }
 
-/// A bar as wide as its share of the whole, which opens on those of its parts.
+/// A bar as wide as its share of the whole, which opens on those of its parts. An only part opens along with it.
 QString flameElement(const Report::Flame& node, int64_t whole, bool isOpen) {
     const double percent = whole > 0 ? 100.0 * static_cast<double>(node.bytes) / static_cast<double>(whole) : 0;
     const QString bar = QString(R"(<span class="bar" style="--share:%1%" title="%2"><b>%3</b> %4</span>)")
@@ -59,7 +65,7 @@ QString flameElement(const Report::Flame& node, int64_t whole, bool isOpen) {
                                  htmlText(bytesText(node.bytes)), htmlText(node.name));
     if (node.parts.empty()) return "<div class=\"leaf\">" + bar + "</div>";
     QString html = QString("<details%1><summary>%2</summary>").arg(isOpen ? " open" : "", bar);
-    for (const Report::Flame& part : node.parts) html += flameElement(part, whole, isOpen && node.parts.size() == 1);
+    for (const Report::Flame& part : node.parts) html += flameElement(part, whole, node.parts.size() == 1);
     return html + "</details>\n";
 }
 
@@ -68,8 +74,10 @@ QString sectionElement(const Report::Section& section, HtmlFigures& figures) {
     if (!section.heading.empty()) html += "<h2>" + htmlText(section.heading) + "</h2>";
     if (!section.text.empty()) html += "<p>" + htmlText(section.text) + "</p>";
     if (section.figure) html += figures.element(*section.figure, {htmlFigureWidth, qRound(section.figureHeight * 1.2)});
-    if (section.flame)
-        html += "<div class=\"flame\">" + flameElement(*section.flame, section.flame->bytes, true) + "</div>";
+    if (section.flame) {
+        html += "<p>Click a line to open what it is made of.</p><div class=\"flame\">" +
+                flameElement(*section.flame, section.flame->bytes, true) + "</div>";
+    }
     return html + tableElement(section) + "</section>\n";
 }
 

@@ -113,7 +113,8 @@ void drawTrafficBars(Canvas& canvas, QRectF& room, const std::vector<TrafficBar>
     double valueWidth = 0;
     int64_t longest = 1;
     for (const TrafficBar& bar : bars) {
-        labelWidth = std::max(labelWidth, std::min(textWidth(bar.label, FontRole::Body) + 1, room.width() * 0.5));
+        labelWidth = std::max(labelWidth, std::min(textWidth(bar.label, FontRole::Body) + 1,
+                                                   std::max(room.width() * 0.5, room.width() - 280)));
         valueWidth = std::max(valueWidth, std::min(textWidth(bar.value, FontRole::Body) + 1, room.width() * 0.3));
         longest = std::max(longest, bar.bytes);
     }
