@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...3.30)
 # FindHDF5 compiles a C program.
 project(shardscope VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Viewer for sharded arrays and device memory")
@@ -7,13 +7,14 @@ option(SHARDSCOPE_GUI "Build the window and the figures; without them no Qt is n
 option(SHARDSCOPE_TESTS "Configure the tests (built by the target `tests`)" ON)
 option(SHARDSCOPE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SHARDSCOPE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+set(SHARDSCOPE_QCUSTOMPLOT "" CACHE PATH "A folder with qcustomplot.cpp and .h, to build in place of an installed QCustomPlot")
 
 include(packaging/cmake/targets.cmake)
 
 add_subdirectory(model)
 if(SHARDSCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport)
-    find_package(QCustomPlotQt6 REQUIRED)
+    include(packaging/cmake/qcustomplot.cmake)
     add_subdirectory(resources)
     add_subdirectory(widgets)
 endif()

@@ -5,6 +5,7 @@
 #include "app/gui/examples.h"
 #include "app/gui/main_window.h"
 #include "model/core/error.h"
+#include "model/core/system.h"
 
 namespace shardscope::cli {
 
@@ -27,7 +28,8 @@ void requireDisplay() {
 int runWindow(const WindowOptions& options) {
     requireDisplay();
     int argc = 1;
-    std::string name = "shardscope";
+    // Qt looks for qt.conf and plugins beside argv[0], which for a bare name can be the current folder.
+    std::string name = programPath();
     std::array<char*, 2> argv{name.data(), nullptr};
     const QApplication application(argc, argv.data());
     QApplication::setApplicationVersion(SHARDSCOPE_VERSION);

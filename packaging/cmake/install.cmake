@@ -11,6 +11,7 @@ install(FILES ${linux}/shardscope.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/a
 install(FILES ${linux}/org.shardscope.shardscope.metainfo.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/metainfo)
 install(FILES resources/shardscope.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 install(FILES resources/example.h5 DESTINATION ${CMAKE_INSTALL_DATADIR}/shardscope)
+install(DIRECTORY resources/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/shardscope OPTIONAL)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -2,6 +2,7 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -9,6 +10,14 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+# libc++ before version 20 has std::jthread and std::stop_token only on request.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <stop_token>\nint main() { std::stop_source source; }" SHARDSCOPE_HAS_STOP_TOKEN)
+if(NOT SHARDSCOPE_HAS_STOP_TOKEN AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    add_compile_options(-fexperimental-library)
+    add_link_options(-fexperimental-library)
+endif()
 
 # Where they are installed, these two only make builds quicker.
 find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
