@@ -91,13 +91,13 @@ Moment aRoundEarlier(const std::vector<Moment>& rounds, Moment moment) {
 
 }  // namespace
 
-StudiedHistory::StudiedHistory(HistoryPtr loaded)
+AnalysedHistory::AnalysedHistory(HistoryPtr loaded)
     : history(std::move(loaded)), peak(peakOf(liveBytes(*history))), leak(findLeak(*history)) {
     if (history->kind != AllocationHistory::Kind::Program) rounds = roundsOf(*history);
     if (!history->failures.empty()) failure = explainFailure(*history, history->failures.back(), leak);
 }
 
-std::shared_ptr<const StudiedHistory> chosenHistory(ViewRequest& request) {
+std::shared_ptr<const AnalysedHistory> chosenHistory(ViewRequest& request) {
     request.runInfo();
     const std::vector<HistoryEntry> entries = entriesOf<OwnPrograms>(request, *request.context().source, "");
     if (entries.empty()) {
@@ -109,44 +109,45 @@ std::shared_ptr<const StudiedHistory> chosenHistory(ViewRequest& request) {
     const bool needsChoice = entries.size() > 1 || request.isStrict();
     const HistoryEntry& entry =
         entries[needsChoice ? request.choose(historyOption, alternativesOf(entries), usualEntry(request, entries)) : 0];
-    return request.remember<StudiedHistory>(entry.name, [&] {
-        StudiedHistory studied(entry.load(request.job()));
-        studied.key = entry.name;
-        return studied;
+    return request.remember<AnalysedHistory>(entry.name, [&] {
+        AnalysedHistory analysed(entry.load(request.job()));
+        analysed.key = entry.name;
+        return analysed;
     });
 }
 
-Moment chosenMoment(ViewRequest& request, const StudiedHistory& studied) {
-    const std::vector<double>& times = studied.history->stepTimes;
-    Moment usual = studied.usualMoment();
+Moment chosenMoment(ViewRequest& request, const AnalysedHistory& analysed) {
+    const std::vector<double>& times = analysed.history->stepTimes;
+    Moment usual = analysed.usualMoment();
     const std::optional<double> time = request.moment();
     // Neighbouring entries often have one time, so the usual moment stays if it has the selected one.
     if (time && !times.empty() && *time >= times.front() && *time <= times.back() &&
         *time != times[static_cast<size_t>(std::max<Moment>(usual, 0))]) {
         usual = std::ranges::upper_bound(times, *time) - times.begin() - 1;
     }
-    return momentControl(request, atOption, *studied.history, usual, "at ");
+    return momentControl(request, atOption, *analysed.history, usual, "at ");
 }
 
-ComparisonBase chosenBase(ViewRequest& request, const StudiedHistory& studied, Moment moment) {
+ComparisonBase chosenBase(ViewRequest& request, const AnalysedHistory& analysed, Moment moment) {
     std::vector<HistoryEntry> entries = entriesOf<OwnPrograms>(request, *request.context().source, "");
     const auto placeOf = [&](const std::string& name) {
         return static_cast<size_t>(std::ranges::find(entries, name, &HistoryEntry::name) - entries.begin());
     };
-    size_t usual = placeOf(studied.key);
+    size_t usual = placeOf(analysed.key);
     if (const SourcePtr& other = request.other()) {
         const size_t first = entries.size();
         std::ranges::move(entriesOf<OtherPrograms>(request, *other, "other "), std::back_inserter(entries));
-        const size_t like = placeOf("other " + studied.key);
+        const size_t like = placeOf("other " + analysed.key);
         if (first < entries.size()) usual = like < entries.size() ? like : first;
     }
     std::vector<Alternative> alternatives = alternativesOf(entries);
     for (Alternative& alternative : alternatives) alternative.label = "from " + alternative.label;
     const bool needsChoice = entries.size() > 1 || request.isStrict();
     const HistoryEntry& entry = entries[needsChoice ? request.choose(baseOption, std::move(alternatives), usual) : 0];
-    if (entry.name == studied.key) {
-        return {studied.history, "",
-                momentControl(request, baseAtOption, *studied.history, aRoundEarlier(studied.rounds, moment), "from ")};
+    if (entry.name == analysed.key) {
+        return {
+            analysed.history, "",
+            momentControl(request, baseAtOption, *analysed.history, aRoundEarlier(analysed.rounds, moment), "from ")};
     }
     const auto base = request.remember<BaseHistory>(entry.name, [&] {
         const HistoryPtr history = entry.load(request.job());

@@ -15,8 +15,8 @@ inline const Option baseOption{"--base", "Compared with",
 inline const Option baseAtOption{"--base-at", "Moment compared with", "the entry or instruction to compare with"};
 
 /// A history with what is known of it whatever the moment.
-struct StudiedHistory {
-    explicit StudiedHistory(HistoryPtr loaded);
+struct AnalysedHistory {
+    explicit AnalysedHistory(HistoryPtr loaded);
 
     /// The last failure, or else the peak.
     Moment usualMoment() const { return failure ? failure->failure.moment : peak.moment; }
@@ -30,9 +30,9 @@ struct StudiedHistory {
 };
 
 /// By --history, else that of the selected device, else the worst.
-std::shared_ptr<const StudiedHistory> chosenHistory(ViewRequest& request);
+std::shared_ptr<const AnalysedHistory> chosenHistory(ViewRequest& request);
 /// By --at, else the selected time if the history covers it, else the usual moment.
-Moment chosenMoment(ViewRequest& request, const StudiedHistory& studied);
+Moment chosenMoment(ViewRequest& request, const AnalysedHistory& analysed);
 
 struct ComparisonBase {
     HistoryPtr history;
@@ -40,6 +40,6 @@ struct ComparisonBase {
     Moment moment = 0;
 };
 /// By default the second run's like history at its peak, or without one the same point of the step before.
-ComparisonBase chosenBase(ViewRequest& request, const StudiedHistory& studied, Moment moment);
+ComparisonBase chosenBase(ViewRequest& request, const AnalysedHistory& analysed, Moment moment);
 
 }  // namespace shardscope

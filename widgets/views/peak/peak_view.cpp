@@ -27,55 +27,55 @@ const Option withinOption{"--within", "Branch", "the part of the flame graph to 
 enum class PeakPane : uint8_t { Stacks, Modules, Buffers, Segments, Difference };
 
 /// What the pane below the chart is about.
-struct PeakSubject {
-    std::shared_ptr<const StudiedHistory> studied;
+struct ChosenMoment {
+    std::shared_ptr<const AnalysedHistory> analysed;
     StackedBytesPtr stacked;
     Grouping grouping = Grouping::Category;
     Moment moment = 0;
 };
 
-Grouping chosenGrouping(ViewRequest& request, const StudiedHistory& studied) {
-    const AllocationHistory& history = *studied.history;
+Grouping chosenGrouping(ViewRequest& request, const AnalysedHistory& analysed) {
+    const AllocationHistory& history = *analysed.history;
     std::vector<std::pair<std::string, Grouping>> named{
         {"by category", Grouping::Category}, {"by module", Grouping::Module}, {"by line", Grouping::Line}};
     const auto hasPhase = [](const Origin& origin) { return origin.phase != Phase::Unknown; };
     if (std::ranges::any_of(history.origins.rows, hasPhase)) named.emplace_back("by phase", Grouping::Phase);
     // Nearly all of a program's buffers are temporaries, so its forward and backward parts say more.
     const bool usesPhase = history.kind == AllocationHistory::Kind::Program && named.back().second == Grouping::Phase;
-    const Grouping usual = studied.leak ? Grouping::Line : usesPhase ? Grouping::Phase : Grouping::Category;
+    const Grouping usual = analysed.leak ? Grouping::Line : usesPhase ? Grouping::Phase : Grouping::Category;
     return request.chooseNamed(stackByOption, named, static_cast<size_t>(usual));
 }
 
-PeakPane chosenPane(ViewRequest& request, const StudiedHistory& studied) {
-    const AllocationHistory& history = *studied.history;
+PeakPane chosenPane(ViewRequest& request, const AnalysedHistory& analysed) {
+    const AllocationHistory& history = *analysed.history;
     std::vector<std::pair<std::string, PeakPane>> named{
         {"stacks", PeakPane::Stacks}, {"modules", PeakPane::Modules}, {"buffers", PeakPane::Buffers}};
     if (history.allocator) named.emplace_back("segments", PeakPane::Segments);
     named.emplace_back("difference", PeakPane::Difference);
-    const bool isFragmented = studied.failure && studied.failure->cause == FailureExplanation::Cause::Fragmentation;
+    const bool isFragmented = analysed.failure && analysed.failure->cause == FailureExplanation::Cause::Fragmentation;
     const bool showsSegments = history.allocator && (isFragmented || history.origins.frames.empty());
     return request.chooseNamed(paneOption, named,
                                static_cast<size_t>(showsSegments ? PeakPane::Segments : PeakPane::Stacks));
 }
 
-std::string verdictOf(const StudiedHistory& studied) {
-    if (!studied.failure) return studied.leak ? leakText(*studied.history, *studied.leak) : "";
-    std::string request = studied.failure->request;
+std::string verdictOf(const AnalysedHistory& analysed) {
+    if (!analysed.failure) return analysed.leak ? leakText(*analysed.history, *analysed.leak) : "";
+    std::string request = analysed.failure->request;
     // A file's name keeps its case.
     if (request.starts_with("the ") || request.starts_with("a ")) request[0] = request[0] == 't' ? 'T' : 'A';
     // A small figure cuts the verdict short, and a leak's line matters more than that of the last straw.
-    if (studied.failure->cause == FailureExplanation::Cause::Growth) {
-        return fmt::format("{} {}. {}", studied.failure->reason, request, studied.failure->holders);
+    if (analysed.failure->cause == FailureExplanation::Cause::Growth) {
+        return fmt::format("{} {}. {}", analysed.failure->reason, request, analysed.failure->holders);
     }
-    return fmt::format("{}. {} {}", request, studied.failure->reason, studied.failure->holders);
+    return fmt::format("{}. {} {}", request, analysed.failure->reason, analysed.failure->holders);
 }
 
-Frame peakFrame(const StudiedHistory& studied, const StackedBytes& stacked) {
-    const AllocationHistory& history = *studied.history;
-    const std::string peak = labelledBytes(history, studied.peak.bytes);
+Frame peakFrame(const AnalysedHistory& analysed, const StackedBytes& stacked) {
+    const AllocationHistory& history = *analysed.history;
+    const std::string peak = labelledBytes(history, analysed.peak.bytes);
     Frame frame{fmt::format("{} {} {}", history.name, history.steps == 0 ? "holds" : "peaks at", peak)};
-    if (studied.failure) {
-        frame.title = fmt::format("{} ran out of memory: {}", history.name, causeName(studied.failure->cause));
+    if (analysed.failure) {
+        frame.title = fmt::format("{} ran out of memory: {}", history.name, causeName(analysed.failure->cause));
     } else if (history.allocator) {
         frame.title += fmt::format(", with {}{} reserved", history.steps == 0 ? "" : "up to ",
                                    bytesText(stacked.reserved().highestIn(history.moments()).bytes));
@@ -88,14 +88,14 @@ Frame peakFrame(const StudiedHistory& studied, const StackedBytes& stacked) {
     return frame;
 }
 
-void setLimit(HistoryChart& chart, const StudiedHistory& studied, const RunInfo& runInfo) {
-    const AllocationHistory& history = *studied.history;
+void setLimit(HistoryChart& chart, const AnalysedHistory& analysed, const RunInfo& runInfo) {
+    const AllocationHistory& history = *analysed.history;
     const Device* device = history.device ? runInfo.devices->find(*history.device) : nullptr;
     chart.limit = device ? device->memoryLimit : history.program.value_or(ProgramTotals()).limitBytes;
     chart.limitName = "limit";
-    if (chart.limit > 0 || !studied.failure) return;
+    if (chart.limit > 0 || !analysed.failure) return;
     // A snapshot does not give the device's capacity, but a failure shows how much the allocator could have had.
-    chart.limit = sumIfKnown(studied.failure->reservedBytes, studied.failure->failure.deviceFreeBytes);
+    chart.limit = sumIfKnown(analysed.failure->reservedBytes, analysed.failure->failure.deviceFreeBytes);
     chart.limitName = "available";
 }
 
@@ -110,17 +110,17 @@ bool mentions(const Origins& origins, const BufferFold& fold, int32_t row, const
     return lowerCase(all).find(lowerText) != std::string::npos;
 }
 
-void addBuffers(ViewRequest& request, const PeakSubject& subject, PeakPicture& picture, ViewContent& content) {
-    const HistoryPtr& history = subject.studied->history;
+void addBuffers(ViewRequest& request, const ChosenMoment& chosen, PeakPicture& picture, ViewContent& content) {
+    const HistoryPtr& history = chosen.analysed->history;
     const std::string wanted = request.text(findOption);
     const auto originOf = [&](const BufferFold& fold) { return history->allocations[fold.first].origin; };
-    std::vector<BufferFold> folds = foldBuffers(*history, subject.moment);
+    std::vector<BufferFold> folds = foldBuffers(*history, chosen.moment);
     std::erase_if(folds, [&](const BufferFold& fold) {
         return !wanted.empty() && !mentions(history->origins, fold, originOf(fold), lowerCase(wanted));
     });
     int64_t bytes = 0;
     const auto rows =
-        request.remember<Rows>(fmt::format("{}\n{}\n{}", subject.studied->key, subject.moment, wanted), [&] {
+        request.remember<Rows>(fmt::format("{}\n{}\n{}", chosen.analysed->key, chosen.moment, wanted), [&] {
             Rows list{foldRecords(history, folds).table()};
             for (const BufferFold& fold : folds) {
                 const std::string& array = history->origins[originOf(fold)].array;
@@ -135,16 +135,16 @@ void addBuffers(ViewRequest& request, const PeakSubject& subject, PeakPicture& p
     content.table = [rows] { return rows->table; };
     content.figureBesideList = peakFigure(picture);
     picture.pane = tablePane(
-        "Live at " + momentText(*history, subject.moment),
+        "Live at " + momentText(*history, chosen.moment),
         {labelledBytes(*history, bytes) + (wanted.empty() ? "" : fmt::format(" with “{}”", wanted))}, rows->table);
 }
 
-void addDifference(ViewRequest& request, const PeakSubject& subject, PeakPicture& picture, ViewContent& content) {
-    const AllocationHistory& history = *subject.studied->history;
-    const ComparisonBase base = chosenBase(request, *subject.studied, subject.moment);
+void addDifference(ViewRequest& request, const ChosenMoment& chosen, PeakPicture& picture, ViewContent& content) {
+    const AllocationHistory& history = *chosen.analysed->history;
+    const ComparisonBase base = chosenBase(request, *chosen.analysed, chosen.moment);
     if (base.name.empty()) picture.chart.base = base.moment;
     std::vector<GroupChange> changes =
-        changesBetween(*base.history, base.moment, history, subject.moment, subject.grouping);
+        changesBetween(*base.history, base.moment, history, chosen.moment, chosen.grouping);
     int64_t total = 0;
     for (const GroupChange& change : changes) total += change.change();
     std::vector<std::string> facts{changes.empty() ? "nothing differs" : bytesChangeText(total) + " in all"};
@@ -153,40 +153,40 @@ void addDifference(ViewRequest& request, const PeakSubject& subject, PeakPicture
     content.table = [changes] { return changeRecords(changes).table(); };
     picture.pane =
         changesPane(fmt::format("From {}{} to {}", momentText(*base.history, base.moment),
-                                base.name.empty() ? "" : " of " + base.name, momentText(history, subject.moment)),
+                                base.name.empty() ? "" : " of " + base.name, momentText(history, chosen.moment)),
                     std::move(facts), std::move(changes));
 }
 
 ViewContent makePeak(ViewRequest& request) {
-    PeakSubject subject{chosenHistory(request)};
-    const StudiedHistory& studied = *subject.studied;
-    const HistoryPtr history = studied.history;
-    request.setTopic(studied.key);
-    subject.grouping = chosenGrouping(request, studied);
-    subject.stacked =
-        request.remember<StackedBytes>(fmt::format("{}\n{}", studied.key, static_cast<int>(subject.grouping)),
-                                       [&] { return StackedBytes(history, subject.grouping); });
+    ChosenMoment chosen{chosenHistory(request)};
+    const AnalysedHistory& analysed = *chosen.analysed;
+    const HistoryPtr history = analysed.history;
+    request.setTopic(analysed.key);
+    chosen.grouping = chosenGrouping(request, analysed);
+    chosen.stacked =
+        request.remember<StackedBytes>(fmt::format("{}\n{}", analysed.key, static_cast<int>(chosen.grouping)),
+                                       [&] { return StackedBytes(history, chosen.grouping); });
     const bool byTime =
         history->steps > 1 && !history->stepTimes.empty() && request.choose(overOption, {{"entries"}, {"time"}}) == 1;
-    const Moment moment = subject.moment = chosenMoment(request, studied);
+    const Moment moment = chosen.moment = chosenMoment(request, analysed);
 
-    PeakPicture picture{peakFrame(studied, *subject.stacked), verdictOf(studied), studied.failure.has_value(),
-                        HistoryChart{subject.stacked, byTime, moment}};
-    setLimit(picture.chart, studied, request.runInfo());
+    PeakPicture picture{peakFrame(analysed, *chosen.stacked), verdictOf(analysed), analysed.failure.has_value(),
+                        HistoryChart{chosen.stacked, byTime, moment}};
+    setLimit(picture.chart, analysed, request.runInfo());
     ViewContent content{.table = [=] { return foldRecords(history, foldBuffers(*history, moment)).table(); }};
     content.dragZooms = true;
     content.result = history;
-    const PeakPane pane = chosenPane(request, studied);
+    const PeakPane pane = chosenPane(request, analysed);
     if (pane == PeakPane::Buffers) {
-        addBuffers(request, subject, picture, content);
+        addBuffers(request, chosen, picture, content);
     } else if (pane == PeakPane::Difference) {
-        addDifference(request, subject, picture, content);
+        addDifference(request, chosen, picture, content);
     } else if (pane == PeakPane::Segments) {
-        picture.pane = segmentsFigure(subject.stacked, moment);
+        picture.pane = segmentsFigure(chosen.stacked, moment);
         content.table = [=] { return segmentsTable(*history, moment); };
     } else {
         picture.pane =
-            flameFigure(subject.stacked, moment, pane == PeakPane::Stacks ? FlameKind::Stack : FlameKind::Module,
+            flameFigure(chosen.stacked, moment, pane == PeakPane::Stacks ? FlameKind::Stack : FlameKind::Module,
                         request.branch(withinOption, parentFlameBranch));
     }
     content.figure = peakFigure(std::move(picture));
