@@ -110,7 +110,7 @@ void Workspace::showFailureFirst() {
     Occurrence worst = findings.front().first();
     // The capture that opened is the one that was judged, and a moment would leave it for the nearest.
     worst.time.reset();
-    if (worst.kind == FindingKind::OutOfMemory || worst.kind == FindingKind::OverLimit) goToFinding(session_, worst);
+    if (findings.front().severity() == Severity::Error) goToFinding(session_, worst);
 }
 
 void Workspace::addTab(Panel* panel) {

@@ -52,7 +52,7 @@ private:
     void takeChange(Aspects aspects);
     /// Shows only the tabs that the run has something for.
     void offerTabs();
-    /// A run that did not fit opens on the reason, unless the user has gone elsewhere meanwhile.
+    /// A run with an error, such as a step that did not fit, opens on it, unless the user has gone elsewhere meanwhile.
     void showFailureFirst();
     /// Gives the docks their first sizes, and hides those that the run has nothing for.
     void sizeDocks();

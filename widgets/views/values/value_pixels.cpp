@@ -75,14 +75,14 @@ QRgb ValuePixels::colorAt(const Theme& theme, size_t row, size_t column) const {
     return rank == unrecordedRank ? theme.paper.rgb() : colorOf(theme, rank);
 }
 
-void ValuePixels::addKey(Frame& frame, const Theme& theme) const {
+void ValuePixels::addKey(Frame& frame, const Theme& theme, const std::string& unrecordedLabel) const {
     if (reach_ > 0) {
         frame.ramp = Ramp{"", fmt::format("{:.4g}", isSigned_ ? -reach_ : 0), fmt::format("{:.4g}", reach_),
                           isSigned_ ? Tint::Kind::Diverging : Tint::Kind::Sequential};
     }
     if (hasNan_) frame.swatches.push_back({"NaN", nanColor(theme)});
     if (hasInfinity_) frame.swatches.push_back({"infinity", infinityColor(theme)});
-    if (hasUnrecorded_) frame.swatches.push_back({"not recorded", theme.mutedInk, Swatch::Kind::Hatch});
+    if (hasUnrecorded_) frame.swatches.push_back({unrecordedLabel, theme.mutedInk, Swatch::Kind::Hatch});
 }
 
 void ValuePixels::draw(Canvas& canvas, const QRectF& area, const Scale& across, const Scale& down) const {

@@ -12,7 +12,7 @@ public:
     /// `isSigned` chooses a diverging scale around zero over one that starts there. The map must outlive it.
     ValuePixels(const HeatMap& map, bool isSigned);
 
-    void addKey(Frame& frame, const Theme& theme) const;
+    void addKey(Frame& frame, const Theme& theme, const std::string& unrecordedLabel) const;
     /// Draws the cells, on scales of the array's indices.
     void draw(Canvas& canvas, const QRectF& area, const Scale& across, const Scale& down) const;
     QRgb colorAt(const Theme& theme, size_t row, size_t column) const;

@@ -56,6 +56,7 @@ public:
     ValuesFigure(MeasuredCapturePtr measured, ArrayRow row, ValueChoice choice, HeatMap map)
         : measured_(std::move(measured)),
           row_(row),
+          isOfOneDevice_(choice.kind == ValueChoice::Kind::OneDevice),
           map_(std::move(map)),
           pixels_(map_, choice.kind != ValueChoice::Kind::Spread) {
         if (array().sharding) layout_.emplace(*array().sharding, array().shape);
@@ -83,7 +84,7 @@ public:
 
     void draw(Canvas& canvas, const QRectF& bounds) const override {
         Frame frame = frame_;
-        pixels_.addKey(frame, canvas.theme());
+        pixels_.addKey(frame, canvas.theme(), isOfOneDevice_ ? "not recorded from this device" : "not recorded");
         const QRectF framed = drawFrame(canvas, bounds, frame);
         const auto rows = map_.query.rowAxis;
         const auto columns = map_.query.columnAxis;
@@ -211,6 +212,7 @@ private:
 
     MeasuredCapturePtr measured_;
     ArrayRow row_;
+    bool isOfOneDevice_;
     HeatMap map_;
     ValuePixels pixels_;
     std::optional<Layout> layout_;
