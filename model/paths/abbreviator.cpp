@@ -4,19 +4,10 @@
 #include <numeric>
 #include <vector>
 
-#include "model/core/text.h"
 #include "model/paths/levels.h"
 
 namespace shardscope {
 namespace {
-
-/// Numbers and folds of numbers are left out, so that `layer_3` and `layer_{0..2}` count as one name.
-std::string wordOfLevel(std::string_view level) {
-    std::string word(level);
-    std::erase_if(word,
-                  [](char c) { return isDigit(c) || std::string_view("{}.,").find(c) != std::string_view::npos; });
-    return word;
-}
 
 std::string joinKeptLevels(std::string_view path, const std::vector<std::string_view>& levels,
                            const std::vector<bool>& isKept) {
@@ -34,7 +25,7 @@ std::string joinKeptLevels(std::string_view path, const std::vector<std::string_
 }  // namespace
 
 void PathAbbreviator::add(std::string_view path) {
-    for (const std::string_view level : levelsOf(path)) ++uses_[wordOfLevel(level)];
+    for (const std::string_view level : levelsOf(path)) ++uses_[std::string(level)];
 }
 
 std::string PathAbbreviator::shorten(std::string_view path, const std::function<bool(const std::string&)>& fits) const {
@@ -47,8 +38,10 @@ std::string PathAbbreviator::shorten(std::string_view path, const std::function<
     std::vector<int64_t> uses;
     uses.reserve(levels.size());
     for (const std::string_view level : levels) {
-        const auto found = uses_.find(wordOfLevel(level));
-        uses.push_back(found == uses_.end() ? 0 : found->second);
+        const auto found = uses_.find(level);
+        // Wrappers add levels such as `_orig_mod`, which say least of all.
+        const bool isWrapper = level.starts_with('_');
+        uses.push_back(isWrapper ? INT64_MAX : found == uses_.end() ? 0 : found->second);
     }
     std::vector<size_t> commonestFirst(levels.size());
     std::iota(commonestFirst.begin(), commonestFirst.end(), 0);
@@ -57,12 +50,18 @@ std::string PathAbbreviator::shorten(std::string_view path, const std::function<
                              [&](size_t level) { return std::pair(-uses[level], levels[level].size()); });
 
     std::vector<bool> isKept(levels.size(), true);
-    for (size_t n = 0; n + 1 < levels.size(); ++n) {
-        isKept[commonestFirst[n]] = false;
-        text = joinKeptLevels(path, levels, isKept);
-        if (fits(text)) return text;
+    size_t dropped = 0;
+    do {
+        if (dropped + 1 == levels.size()) return std::string(levels[commonestFirst.back()]);
+        isKept[commonestFirst[dropped++]] = false;
+    } while (!fits(joinKeptLevels(path, levels, isKept)));
+
+    // Leaving out a long level may have made room again for short ones.
+    while (dropped-- > 0) {
+        isKept[commonestFirst[dropped]] = true;
+        if (!fits(joinKeptLevels(path, levels, isKept))) isKept[commonestFirst[dropped]] = false;
     }
-    return std::string(levels[commonestFirst.back()]);
+    return joinKeptLevels(path, levels, isKept);
 }
 
 }  // namespace shardscope

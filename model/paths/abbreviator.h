@@ -18,7 +18,7 @@ public:
     std::string shorten(std::string_view path, const std::function<bool(const std::string&)>& fits) const;
 
 private:
-    std::map<std::string, int64_t> uses_;  ///< By a level's pattern.
+    std::map<std::string, int64_t, std::less<>> uses_;  ///< How many paths have each level.
 };
 
 }  // namespace shardscope

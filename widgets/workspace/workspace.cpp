@@ -76,7 +76,12 @@ Workspace::Workspace(Session& session) : session_(session) {
 
     connect(&session, &Session::viewWanted, this, &Workspace::showView);
     connect(&session, &Session::changed, this, &Workspace::takeChange);
-    connect(tabs_->tabBar(), &QTabBar::tabBarClicked, this, [this] { awaitsFindings_ = false; });
+    connect(tabs_->tabBar(), &QTabBar::tabBarClicked, this, [this] {
+        awaitsFindings_ = false;
+        // Qt would give the keys to the tab's first button, and not to its figure.
+        QMetaObject::invokeMethod(
+            this, [this] { centralPanel().setFocus(); }, Qt::QueuedConnection);
+    });
 }
 
 void Workspace::takeChange(Aspects aspects) {

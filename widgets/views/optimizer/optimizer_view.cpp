@@ -4,7 +4,7 @@
 
 #include "model/core/wording.h"
 #include "model/data/tables.h"
-#include "model/sharding/description.h"
+#include "model/viewmodel/brief_spec.h"
 #include "widgets/views/layout/layout_figure.h"
 #include "widgets/views/optimizer/optimizer_figures.h"
 
@@ -35,8 +35,8 @@ struct OptimizerOutline {
     std::vector<Table::Cell> cellsOf(const std::string& name, std::optional<ArrayRow> row, int64_t stateBytes) const {
         if (!row) return {name, "not in this capture", bytesCell(stateBytes), ""};
         const Array& array = measured->arrays()[*row];
-        return {name, array.typeLabel() + "  " + specText(array.sharding.get()), bytesCell(stateBytes),
-                bytesCell(measured->footprint(*row).mostOnDevice)};
+        return {name, array.typeLabel() + "  " + withShortPlacements(briefSpecText(array.sharding.get())),
+                bytesCell(stateBytes), bytesCell(measured->footprint(*row).mostOnDevice)};
     }
 
     void addGroup(const OptimizerState& optimizer, size_t number) {

@@ -114,7 +114,7 @@ private:
         frame.notes = {hasPeaks ? "A prediction. Activations are counted only where a step's peak is shown."
                                 : std::string(predictionNotice)};
         if (!result_->missingState.empty())
-            frame.notes.front() += " Nor is what training adds: " + result_->missingState + ".";
+            frame.notes.front() += " The state lacks what training adds: " + result_->missingState + ".";
         return frame;
     }
 

@@ -22,7 +22,7 @@ FigurePtr plannedDevicesFigure(const MeasuredCapturePtr& recorded, const Predict
     if (!recorded->knowsDeviceBytes() || most(*recorded) / 8 > most(*prediction.measured))
         bars.series.erase(bars.series.begin());
     if (!prediction.missingState.empty())
-        bars.frame.notes.front() += " Nor is what training adds: " + prediction.missingState + ".";
+        bars.frame.notes.front() += " The state lacks what training adds: " + prediction.missingState + ".";
     // One line can only stand for a limit that all devices share.
     const DeviceTable& planned = prediction.measured->devices();
     if (!planned.empty() &&
