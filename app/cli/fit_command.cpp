@@ -82,6 +82,7 @@ Json searchJson(const SearchResult& result, const std::optional<FewestChanges>& 
         json["fewest_changes"] = {{"changes", recordsJson(changeRecords(*changes))},
                                   {"bytes_per_device", changes->bytesAfter},
                                   {"fits", changes->suffices},
+                                  {"step_peak_bytes", knownOrNull(changes->peak ? changes->peak->bytes : -1)},
                                   {"flags", replayArguments(inputs, changes->plan)}};
     }
     return json;
@@ -134,10 +135,11 @@ int runFit(const FitOptions& options) {
     if (options.csv) {
         printCsv(candidateRecords(result, result.candidates.size()).table());
     } else if (options.json) {
-        printJson(searchJson(result, fewestChanges(*recorded, result.plan), options.inputs));
+        printJson(searchJson(result, fewestChanges(*recorded, result.plan, {}, steps.peaks), options.inputs));
     } else if (options.format.empty()) {
         printSearch(result, options);
-        if (const auto changes = fewestChanges(*recorded, result.plan)) printChanges(*changes, options.inputs);
+        if (const auto changes = fewestChanges(*recorded, result.plan, {}, steps.peaks))
+            printChanges(*changes, options.inputs);
     } else {
         // The verdict goes beside the code, which may be on its way to a file.
         printError(searchVerdictText(result));

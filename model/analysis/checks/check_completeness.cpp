@@ -1,4 +1,5 @@
 #include "model/analysis/checks/checks.h"
+#include "model/analysis/peak/histories.h"
 #include "model/core/error.h"
 #include "model/core/sorted.h"
 #include "model/core/wording.h"
@@ -106,7 +107,9 @@ void checkCompleteness(CheckContext& checks) {
     listUnread(checks);
     listNewer(checks);
     listUnrelated(checks);
-    if (checks.measured.capture().info.isPrediction()) {
+    // A dry run's history has the activations, and is judged.
+    const bool hasHistory = checks.evidence.runInfo && hasHistories(*checks.evidence.runInfo);
+    if (checks.measured.capture().info.isPrediction() && !hasHistory) {
         checks.unjudged.emplace_back(
             "This capture is a prediction of array bytes: activations, temporary buffers and padding are not judged.");
     }

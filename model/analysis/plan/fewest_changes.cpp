@@ -110,7 +110,8 @@ void rankBySaving(std::vector<PossibleChange>& changes, const MeasuredCapture& s
 
 }  // namespace
 
-std::optional<FewestChanges> fewestChanges(const MeasuredCapture& recorded, const Plan& base, const Job& job) {
+std::optional<FewestChanges> fewestChanges(const MeasuredCapture& recorded, const Plan& base, const Job& job,
+                                           std::span<const StepPeak> peaks) {
     if (recorded.meshes().empty() || base.memoryLimit < 0) return std::nullopt;
     FewestChanges found{.plan = {.memoryLimit = base.memoryLimit, .training = base.training, .dtypes = base.dtypes}};
     const MeasuredCapturePtr state = predict(recorded, found.plan, job).measured;
@@ -132,14 +133,17 @@ std::optional<FewestChanges> fewestChanges(const MeasuredCapture& recorded, cons
         found.bytesAfter = std::ranges::max(now->deviceBytes());
     }
     found.suffices = found.bytesAfter <= base.memoryLimit;
+    if (found.changes.empty() && !peaks.empty()) found.peak = predict(recorded, found.plan, job, peaks).peak;
     return found;
 }
 
 std::string fewestChangesText(const FewestChanges& found) {
     const int64_t limit = found.plan.memoryLimit;
-    if (found.suffices && found.changes.empty())
-        return fmt::format("The recorded layout needs no change: {}.",
-                           headroomText(found.bytesAfter, limit, std::nullopt));
+    if (found.suffices && found.changes.empty()) {
+        const bool stepFits = !found.peak || found.peak->bytes <= limit;
+        return fmt::format("{} {}.", stepFits ? "The recorded layout needs no change:" : "On the recorded layout,",
+                           headroomText(found.bytesAfter, limit, found.peak));
+    }
     if (!found.suffices) {
         return fmt::format(
             "On the recorded mesh, no further splitting gets under the limit: the fullest device would still hold {}.",

@@ -18,12 +18,14 @@ struct FewestChanges {
     Plan plan;                        ///< The plan that makes the changes, with a rule for each.
     int64_t bytesBefore = 0;          ///< What the fullest device holds without the changes.
     int64_t bytesAfter = 0;
-    bool suffices = false;
+    bool suffices = false;         ///< For the state.
+    std::optional<StepPeak> peak;  ///< That of a step on the recorded layout, where the state needs no change.
 };
 
 /// Splits arrays further over the mesh axes that only copy them, most saved first, until no device is over the plan's
 /// limit. Of `base`, the limit, the dtypes and what it adds are used. Nothing for a capture without a mesh.
-std::optional<FewestChanges> fewestChanges(const MeasuredCapture& recorded, const Plan& base, const Job& job = {});
+std::optional<FewestChanges> fewestChanges(const MeasuredCapture& recorded, const Plan& base, const Job& job = {},
+                                           std::span<const StepPeak> peaks = {});
 
 /// One sentence on what the changes achieve.
 std::string fewestChangesText(const FewestChanges& found);

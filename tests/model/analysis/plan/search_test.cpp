@@ -177,5 +177,17 @@ TEST(FewestChanges, NoSmallerSetGetsUnderTheLimit) {
     EXPECT_EQ(first.bytesBefore, 6500);
 }
 
+TEST(FewestChanges, DoesNotPassALayoutWhoseStepIsOverTheLimit) {
+    const MeasuredCapturePtr run = measured({array("w", {100}, onMesh(mesh({{"data", 4}}), {{"data"}}))});
+    const auto textWith = [&](int64_t peak) {
+        const std::vector<StepPeak> peaks{{"the program step", {{"data", 4}}, peak}};
+        return fewestChangesText(fewestChanges(*run, {.memoryLimit = 1000}, {}, peaks).value_or(FewestChanges()));
+    };
+    EXPECT_THAT(textWith(900), ::testing::HasSubstr("needs no change"));
+    EXPECT_EQ(textWith(1010),
+              "On the recorded layout, the state fits, but the program step peaks at 1010 B, which is 10 B over the "
+              "limit of 1000 B.");
+}
+
 }  // namespace
 }  // namespace shardscope::test
