@@ -82,8 +82,12 @@ void StackedBytes::chooseBands(Grouping grouping) {
     for (const size_t rank : order) {
         bandOfGroup[weights[rank].group] = static_cast<uint8_t>(bands_.size());
         const std::optional<BufferCategory> category = weights[rank].category;
-        const bool keepsColour = grouping == Grouping::Category || category == BufferCategory::Older;
-        bands_.push_back({groups.names[weights[rank].group], keepsColour ? category : std::nullopt, rank});
+        const std::string& name = groups.names[weights[rank].group];
+        const Phase phase = grouping == Grouping::Phase ? phaseNamed(name) : Phase::Unknown;
+        const bool isCategory =
+            grouping == Grouping::Category || (grouping == Grouping::Phase && phase == Phase::Unknown);
+        bands_.push_back(
+            {name, isCategory || category == BufferCategory::Older ? category : std::nullopt, phase, rank});
     }
     if (hasRest || bands_.empty()) bands_.push_back({.name = "the rest", .isRest = true});
     for (const size_t group : groups.ofOrigin) bandOfOrigin_.push_back(bandOfGroup[group]);

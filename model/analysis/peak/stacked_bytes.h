@@ -30,7 +30,8 @@ public:
     struct Band {
         std::string name;
         std::optional<BufferCategory> category;  ///< Set where the band is just that category.
-        size_t rank = 0;                         ///< Its place by size, which picks its colour.
+        Phase phase = Phase::Unknown;            ///< Set where the band is just that phase.
+        size_t rank = 0;                         ///< Its place by size, which picks the colour of any other band.
         bool isRest = false;                     ///< It joins the groups that were too small for a band.
     };
 

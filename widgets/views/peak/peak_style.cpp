@@ -24,6 +24,11 @@ QColor bandColor(const Theme& theme, const StackedBytes::Band& band) {
     using enum BufferCategory;
     if (band.isRest) return blend(theme.neutral, theme.mutedInk, 0.12);
     if (band.category == Older || band.category == Unlisted) return blend(theme.neutral, theme.mutedInk, 0.35);
+    if (band.phase != Phase::Unknown) {
+        // A phase keeps its colour from run to run: between a hue's pale and strong form, where no category is.
+        const size_t hue = band.phase == Phase::Forward ? 2 : band.phase == Phase::Backward ? 5 : 7;
+        return blend(theme.fill(Tint::category(hue)), theme.fill(Tint::category(hue + Tint::categoryCount / 2)), 0.35);
+    }
     // Those categories that are also roles of arrays have the roles' colours.
     constexpr std::array<size_t, bufferCategoryCount> tints{0, 0, 8, 1, 6, 14, 3, 2, 5, 4, 0, 7};
     return theme.fill(Tint::category(band.category ? tints.at(static_cast<size_t>(*band.category)) : band.rank));
