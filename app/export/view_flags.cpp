@@ -56,10 +56,10 @@ Times selectedTimes(const ViewInputs& inputs) {
     const auto to = numberOf(inputs.options, toOption);
     if (!from && !to) return std::nullopt;
     const TimeSpan span = timeSpanOf({inputs.context.source, inputs.context.measured, inputs.timeline()});
-    const std::pair times{from ? sinceFirstSample(inputs, *from) : span.from,
-                          to ? std::min(sinceFirstSample(inputs, *to), span.to) : span.to};
+    const std::pair times{from ? sinceFirstSample(inputs, *from) : span.at(0),
+                          to ? std::min(sinceFirstSample(inputs, *to), span.at(1)) : span.at(1)};
     if (!(times.first < times.second))
-        fail("--from must lie before --to, and within the run's {:.6g} seconds", span.to - span.origin);
+        fail("--from must lie before --to, and within the run's {:.6g} seconds", span.at(1) - span.origin);
     return times;
 }
 

@@ -27,11 +27,25 @@ TEST(TimeAxis, WritesAllItsTimesInOneForm) {
     EXPECT_THAT(textsOf(elapsedTicks({0, 700, 0, 200})), ElementsAre("0:00:00", "0:05:00", "0:10:00"));
 }
 
-TEST(TimeAxis, PutsStepsAtTheirTimesAlsoAfterARestart) {
-    const std::vector<StepMark> steps{{0, 0}, {100, 7}, {200, 14}, {300, 7}, {400, 14}};
-    const std::vector<Tick> ticks = stepTicks({0, 400, 0, 800}, steps);
-    EXPECT_THAT(textsOf(ticks), ElementsAre("0", "7", "14", "7", "14"));
-    EXPECT_EQ(ticks.at(3).place, 600);
+TEST(TimeAxis, GivesEachStepTheSameWidthHoweverLongItTook) {
+    // Step 0 compiles for 900 s, and the job starts again from step 1.
+    const auto source = std::make_shared<MemorySource>(devices(1));
+    source->addLog({0}, {{1, 500, 921, 1000}, {10, 20, 90, 10}});
+    source->addSteps({{10, 0}, {910, 1}, {920, 2}, {930, 1}, {940, 2}});
+    const ViewContent content = viewOfRun("memory", contextOf(source), {{"--over", {"steps"}}});
+    const Drawn drawn(content.figure);
+    const QRectF area = drawn.scene.zoomArea;
+    std::vector<std::pair<std::string, int64_t>> ticks;
+    for (const Scene::Label& label : drawn.scene.labels) {
+        const bool isTick = label.box.top() > area.bottom() && label.text.size() == 1;
+        if (isTick)
+            ticks.emplace_back(label.text, std::llround(60 * (label.box.center().x() - area.left()) / area.width()));
+    }
+    using ::testing::Pair;
+    EXPECT_THAT(ticks, ElementsAre(Pair("0", 10), Pair("1", 20), Pair("2", 30), Pair("1", 40), Pair("2", 50)));
+    EXPECT_THAT(drawn.tooltipAt({area.left() + area.width() * 31 / 60, area.bottom() - 2}),
+                AllOf(HasSubstr("since step 2"), HasSubstr("90 B")));
+    EXPECT_DOUBLE_EQ(content.timeSpan.value_or(TimeSpan()).at(0.25), 460);
 }
 
 /// All devices climb alike, but device 20 is always 100 bytes above the others.

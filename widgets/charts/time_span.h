@@ -2,6 +2,7 @@
 
 #include <QRectF>
 #include <string>
+#include <vector>
 
 #include "model/data/run_context.h"
 
@@ -10,15 +11,17 @@ namespace shardscope {
 /// The times that a memory figure's viewport is a fraction of.
 struct TimeSpan {
     double origin = 0;  ///< The first sample, from which labels count.
-    double from = 0;
-    double to = 1;
+    /// Rising times, each with the rising fraction at which it lies, from 0 to 1. Between them, time passes evenly.
+    std::vector<double> times{0, 1};
+    std::vector<double> fractions{0, 1};
 
-    double at(double fraction) const { return from + fraction * (to - from); }
-    double fractionOf(double time) const { return (time - from) / (to - from); }
-    bool operator==(const TimeSpan&) const = default;
+    double duration() const { return times.back() - times.front(); }
+    double at(double fraction) const;
+    double fractionOf(double time) const;
 };
 
-TimeSpan timeSpanOf(const RunContext& context);
+/// With `bySteps`, every training step gets the same width, however long it took.
+TimeSpan timeSpanOf(const RunContext& context, bool bySteps = false);
 
 QRectF viewportOf(const TimeSpan& span, const Times& times);
 

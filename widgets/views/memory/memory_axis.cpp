@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "model/core/wording.h"
-#include "widgets/charts/time_span.h"
 
 namespace shardscope {
 namespace {
@@ -29,7 +28,7 @@ std::vector<Tick> elapsedTicks(const Scale& seconds) {
     return ticks;
 }
 
-std::vector<Tick> stepTicks(const Scale& time, std::span<const StepMark> steps) {
+std::vector<Tick> stepTicks(const TimeScale& time, std::span<const StepMark> steps) {
     std::vector<StepMark> inView;
     std::ranges::copy_if(steps, std::back_inserter(inView), [&](const StepMark& mark) {
         return mark.step >= 0 && mark.time >= time.from && mark.time <= time.to;

@@ -28,7 +28,9 @@ bool isMeasured(const QPointF& point) {
 class MemoryFigure : public Figure {
 public:
     MemoryFigure(RunContext context, TimelineOptions options, const Job& job)
-        : context_(std::move(context)), options_(std::move(options)), span_(timeSpanOf(context_)) {
+        : context_(std::move(context)),
+          options_(std::move(options)),
+          span_(timeSpanOf(context_, options_.countsSteps)) {
         overview_ = resolve(context_.timeline, job);
         if (options_.detail) detail_ = resolve(options_.detail, job);
         measure();
@@ -39,9 +41,10 @@ public:
         const QRectF area = room.adjusted(bytesLabelWidth, markBandHeight, -2, -tickRowHeight).toRect();
         if (area.width() < 40 || area.height() < 24) return;
         const MemoryPlotGeometry geometry = geometryIn(canvas, area);
+        const Scale seconds = Scale::across(area, geometry.time.from - span_.origin, geometry.time.to - span_.origin);
         const std::span<const StepMark> steps = geometry.data->timeline->steps();
-        drawMemoryPlot(canvas, geometry.plot, geometry.seconds, geometry.bytes,
-                       options_.countsSteps ? stepTicks(geometry.time, steps) : elapsedTicks(geometry.seconds),
+        drawMemoryPlot(canvas, geometry.plot, geometry.bytes,
+                       options_.countsSteps ? stepTicks(geometry.time, steps) : elapsedTicks(seconds),
                        seriesOf(canvas, geometry));
         if (geometry.data->heat) drawHeat(canvas, geometry);
         if (options_.countsSteps) {
@@ -123,7 +126,7 @@ private:
             frame.facts.emplace_back("sums of live arrays, not allocator counters");
         }
         frame.facts.push_back(fmt::format("highest {} on device {} at {}", bytesText(worst_.peak), worstDevice_,
-                                          elapsedText(worst_.peakTime - span_.origin, (span_.to - span_.from) / 500)));
+                                          elapsedText(worst_.peakTime - span_.origin, span_.duration() / 500)));
         if (!limits_.empty()) {
             frame.facts.push_back(
                 fmt::format("{} {}", limits_.size() == 1 ? "limit" : "lowest limit", bytesText(*limits_.begin())));
@@ -165,11 +168,12 @@ private:
         int64_t rows = 0;
         for (const MemoryLog& log : context_.runInfo().logs) rows = std::max(rows, log.rows);
         // Bursts of samples can be far denser than the average; doubles resolve a time to about a microsecond.
-        canvas.zoomable(area, {std::min(8 * static_cast<double>(rows), (span_.to - span_.from) * 1000), 1});
+        canvas.zoomable(area, {std::min(8 * static_cast<double>(rows), span_.duration() * 1000), 1});
         const QRectF& viewport = canvas.look().viewport;
         MemoryPlotGeometry geometry{.data = &resolutionFor(viewport),
                                     .area = area,
                                     .plot = area,
+                                    .time = TimeScale(span_, viewport, area),
                                     .origin = span_.origin,
                                     .worstDevice = worstDevice_,
                                     .worstTime = worst_.peakTime};
@@ -177,8 +181,7 @@ private:
             geometry.plot.setTop(std::round(area.top() + area.height() * 0.52));
             geometry.heat = QRectF(area.topLeft(), geometry.plot.topRight() - QPointF(0, 13));
         }
-        geometry.time = Scale::across(area, span_.at(viewport.left()), span_.at(viewport.right()));
-        geometry.seconds = Scale::across(area, geometry.time.from - span_.origin, geometry.time.to - span_.origin);
+
         geometry.bytes = {0, top_, geometry.plot.bottom(), geometry.plot.top()};
         return geometry;
     }
@@ -187,26 +190,25 @@ private:
                    double width, bool withCounters) const {
         const Timeline::Device* device = geometry.data->timeline->find(id);
         if (!device) return;
-        const auto cut = [&](const std::vector<QPointF>& points, bool keepsEveryPoint = false) {
-            return cutToRange(points, geometry.seconds.from, geometry.seconds.to, keepsEveryPoint);
-        };
+
         const QColor faint = translucent(color, 0.75 * color.alphaF());
         if (withCounters && hasReserved_)
-            series.push_back({cut(reservedLine(*device, span_.origin)), faint, 1, Qt::DotLine});
+            series.push_back({geometry.placed(reservedLine(*device, span_.origin)), faint, 1, Qt::DotLine});
         if (withCounters && hasPeak_) {
             const std::vector<QPointF> peaks = peakLine(*device, id, context_.runInfo().events, span_.origin);
-            series.push_back({cut(peaks), faint, 1, Qt::DashLine});
+            series.push_back({geometry.placed(peaks), faint, 1, Qt::DashLine});
         }
         const std::vector<QPointF> points = inUseLine(*device, span_.origin);
-        const double room = geometry.plot.width() / static_cast<double>(cut(points, true).size());
-        series.push_back({cut(points), color, room < 2 ? 1 : width});
+        const double room = geometry.plot.width() / static_cast<double>(geometry.placed(points, true).size());
+        series.push_back({geometry.placed(points), color, room < 2 ? 1 : width});
         // A dot for each sample once they are far apart, and always for one that no line reaches.
         Series dots{.color = color, .width = 0, .marksPoints = true};
         for (size_t n = 0; n < points.size(); ++n) {
             const bool isAlone =
                 (n == 0 || !isMeasured(points[n - 1])) && (n + 1 == points.size() || !isMeasured(points[n + 1]));
-            const bool inView = points[n].x() >= geometry.seconds.from && points[n].x() <= geometry.seconds.to;
-            if (inView && isMeasured(points[n]) && (isAlone || room > 12)) dots.points.push_back(points[n]);
+            const double x = geometry.time(span_.origin + points[n].x());
+            const bool inView = x >= geometry.plot.left() && x <= geometry.plot.right();
+            if (inView && isMeasured(points[n]) && (isAlone || room > 12)) dots.points.emplace_back(x, points[n].y());
         }
         if (!dots.points.empty()) series.push_back(std::move(dots));
     }
@@ -217,8 +219,7 @@ private:
         std::vector<Series> series;
         if (const auto& heat = geometry.data->heat) {
             const auto band = [&](const std::vector<float>& values) {
-                return cutToRange(bandLine(heat->grid(), values, span_.origin), geometry.seconds.from,
-                                  geometry.seconds.to, false);
+                return geometry.placed(bandLine(heat->grid(), values, span_.origin));
             };
             series = {{band(heat->grid().minimum), translucent(theme.mutedInk, 0.5)},
                       {.points = band(heat->grid().maximum), .color = theme.mutedInk, .fillsToPrevious = true},
@@ -277,10 +278,9 @@ private:
             if (!device) continue;
             if (geometry.data->heat) marks.boxes.push_back(geometry.data->heat->rowOf(geometry.heat, id));
             marks.lines.emplace_back();
-            for (const QPointF point :
-                 cutToRange(inUseLine(*device, span_.origin), geometry.seconds.from, geometry.seconds.to, false)) {
+            for (const QPointF point : geometry.placed(inUseLine(*device, span_.origin))) {
                 if (isMeasured(point)) {
-                    marks.lines.back().append(QPointF(geometry.seconds(point.x()), geometry.bytes(point.y())));
+                    marks.lines.back().append(QPointF(point.x(), geometry.bytes(point.y())));
                 } else if (!marks.lines.back().empty()) {
                     marks.lines.emplace_back();
                 }

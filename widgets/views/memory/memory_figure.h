@@ -10,7 +10,7 @@ struct TimelineOptions {
     bool peak = true;
     bool reserved = true;
     bool limit = true;
-    bool countsSteps = false;  ///< Whether the axis is labelled with steps, and not with times.
+    bool countsSteps = false;  ///< Whether the axis counts steps, and not time.
     MemoryHeat::Shows heat = MemoryHeat::Shows::Difference;
     /// A finer scan of a stretch of the run, used while the viewport lies within it.
     TimelinePtr detail;

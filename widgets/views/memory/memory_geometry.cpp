@@ -7,6 +7,7 @@
 #include "model/core/wording.h"
 #include "widgets/charts/captions.h"
 #include "widgets/charts/time_span.h"
+#include "widgets/views/memory/memory_lines.h"
 #include "widgets/views/memory/memory_marks.h"
 
 namespace shardscope {
@@ -46,7 +47,7 @@ std::optional<DeviceId> deviceAt(const MemoryPlotGeometry& geometry, QPointF poi
 /// The nearest sample, unless the moment lies in a gap or outside the device's logs.
 std::optional<Reading> readingAt(const MemoryPlotGeometry& geometry, DeviceId id, double moment) {
     const Timeline::Device* device = geometry.data->timeline->find(id);
-    const double slack = geometry.time.valueAt(geometry.area.left() + 4) - geometry.time.from;
+    const double slack = geometry.time.valueAt(geometry.time(moment) + 4) - moment;
     for (const Trace& trace : device ? std::span(device->traces) : std::span<const Trace>()) {
         const auto& buckets = trace.scan->buckets;
         if (buckets.empty() || moment < buckets.front().earliest - slack || moment > buckets.back().latest + slack)
@@ -78,7 +79,7 @@ void addOverview(Hit& hit, const MemoryPlotGeometry& geometry, double moment) {
 }  // namespace
 
 Hit MemoryPlotGeometry::hitAt(QPointF point, const RunInfo& runInfo) const {
-    const double perPixel = (time.to - time.from) / area.width();
+    const double perPixel = time.valueAt(point.x() + 0.5) - time.valueAt(point.x() - 0.5);
     const bool isOnRing = data->heat && QLineF(worstPlace(), point).length() < 6;
     double moment = isOnRing ? worstTime : time.valueAt(point.x());
     const auto device = isOnRing ? worstDevice : deviceAt(*this, point, moment);
@@ -96,6 +97,12 @@ Hit MemoryPlotGeometry::hitAt(QPointF point, const RunInfo& runInfo) const {
     if (!device) addOverview(hit, *this, moment);
     hit.focus.moment = moment;
     return hit;
+}
+
+std::vector<QPointF> MemoryPlotGeometry::placed(const std::vector<QPointF>& line, bool keepsEveryPoint) const {
+    std::vector<QPointF> points = cutToRange(line, time.from - origin, time.to - origin, keepsEveryPoint);
+    for (QPointF& point : points) point.setX(time(origin + point.x()));
+    return points;
 }
 
 }  // namespace shardscope

@@ -18,13 +18,14 @@ struct MemoryPlotGeometry {
     QRectF area;
     QRectF plot;
     QRectF heat;
-    Scale time;
-    Scale seconds;
+    TimeScale time;
     Scale bytes;
-    double origin = 0;  ///< The time from which `seconds` counts.
+    double origin = 0;  ///< The time from which labels and lines count.
     DeviceId worstDevice = 0;
     double worstTime = 0;
 
+    /// The part in view of a line over seconds since `origin`, with places on the canvas for its times.
+    std::vector<QPointF> placed(const std::vector<QPointF>& line, bool keepsEveryPoint = false) const;
     /// The centre of the ring round the highest peak. Call it only where there is a heat map.
     QPointF worstPlace() const { return {time(worstTime), data->heat->rowOf(heat, worstDevice).center().y()}; }
     Hit hitAt(QPointF point, const RunInfo& runInfo) const;

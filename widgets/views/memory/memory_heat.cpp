@@ -63,15 +63,15 @@ void MemoryHeat::addKey(Frame& frame, const Theme& theme) const {
     if (hasUnknown_) frame.swatches.push_back({"unknown", colorOf(theme, 0)});
 }
 
-void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const Scale& time) const {
+void MemoryHeat::draw(Canvas& canvas, const QRectF& area, const TimeScale& time) const {
     const QSize size = (area.size() * canvas.rasterScale()).toSize().expandedTo({1, 1});
     const int64_t devices = std::ssize(grid_.devices);
     const int rows = static_cast<int>(std::min<int64_t>(devices, size.height()));
-    const Scale pixels{time.from, time.to, 0, static_cast<double>(size.width())};
+    const Scale pixels = Scale::across(area, 0, size.width());
     std::vector<Range> columnsOfPixel;
     for (int x = 0; x < size.width(); ++x) {
-        const double from = pixels.valueAt(x);
-        const double to = pixels.valueAt(x + 1);
+        const double from = time.valueAt(pixels(x));
+        const double to = time.valueAt(pixels(x + 1));
         const bool isOutside = to < grid_.from || from > grid_.to;
         columnsOfPixel.push_back(isOutside ? Range()
                                            : Range{static_cast<int64_t>(grid_.columnAt(from)),

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "model/viewmodel/memory_grid.h"
-#include "widgets/canvas/axis.h"
+
 #include "widgets/canvas/frame.h"
+#include "widgets/views/memory/memory_axis.h"
 
 namespace shardscope {
 
@@ -19,8 +20,8 @@ public:
 
     const MemoryGrid& grid() const { return grid_; }
     void addKey(Frame& frame, const Theme& theme) const;
-    /// Draws the map, on a scale of times since the epoch.
-    void draw(Canvas& canvas, const QRectF& area, const Scale& time) const;
+
+    void draw(Canvas& canvas, const QRectF& area, const TimeScale& time) const;
     /// The most extreme, at that moment, of the devices that are drawn within a pixel or two of `y`.
     DeviceId deviceAt(const QRectF& area, double y, double moment) const;
     /// The box of a device's row; null for a device that has none.

@@ -63,7 +63,7 @@ private:
 
 }  // namespace
 
-void drawTimeMarks(Canvas& canvas, const QRectF& area, const Scale& time, const RunInfo& runInfo,
+void drawTimeMarks(Canvas& canvas, const QRectF& area, const TimeScale& time, const RunInfo& runInfo,
                    std::span<const StepMark> steps) {
     const Theme& theme = canvas.theme();
     const auto events = eventsBetween(runInfo.events, time.from, time.to);

@@ -60,15 +60,15 @@ void addGraph(QCustomPlot& plot, const Series& series, bool isMagnified) {
 
 }  // namespace
 
-void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
-                    const std::vector<Tick>& across, const std::vector<Series>& series) {
+void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& bytes, const std::vector<Tick>& across,
+                    const std::vector<Series>& series) {
     Plot plot;
     plot.setPlottingHints(QCP::phFastPolylines);
     plot.axisRect()->setAutoMargins(QCP::msNone);
     plot.axisRect()->setMargins({});
     plot.axisRect()->setMinimumSize(1, 1);
     const std::vector<Tick> down = byteTicks(bytes, area.height());
-    setUpAxis(*plot.xAxis, seconds, across, canvas.theme());
+    setUpAxis(*plot.xAxis, Scale::across(area, area.left(), area.right()), across, canvas.theme());
     setUpAxis(*plot.yAxis, bytes, down, canvas.theme());
     for (const Series& one : series) addGraph(plot, one, canvas.rasterScale() > 1);
     canvas.plotPainter().save();

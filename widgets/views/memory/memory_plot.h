@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-/// Bytes over seconds. A point whose y is NaN breaks the line.
+/// Bytes over places across the canvas. A point whose y is NaN breaks the line.
 struct Series {
     std::vector<QPointF> points;
     QColor color;
@@ -15,8 +15,8 @@ struct Series {
 };
 
 /// Draws axes, a grid and lines with QCustomPlot. The lines fill `area`; the axes' labels lie to its left and below it.
-/// The points must lie in the range of seconds, since an SVG is not clipped.
-void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& seconds, const Scale& bytes,
-                    const std::vector<Tick>& across, const std::vector<Series>& series);
+/// The points must lie within the area, since an SVG is not clipped.
+void drawMemoryPlot(Canvas& canvas, const QRectF& area, const Scale& bytes, const std::vector<Tick>& across,
+                    const std::vector<Series>& series);
 
 }  // namespace shardscope

@@ -38,7 +38,7 @@ ViewContent makeMemory(ViewRequest& request) {
             .table = [measured = context.measured,
                       shown = options.detail ? options.detail
                                              : context.timeline] { return memoryTable(measured->devices(), *shown); },
-            .timeSpan = timeSpanOf(context)};
+            .timeSpan = timeSpanOf(context, options.countsSteps)};
 }
 
 class MemoryPanel : public ViewPanel {
