@@ -29,11 +29,14 @@ private:
     /// `alike` are the tree's nodes that the new one stands for. `foldLevel` is the level of the outermost fold.
     void add(NodeId parent, std::string name, std::vector<int32_t> alike, std::optional<int> foldLevel, int level) {
         job_.checkCancelled();
-        // A chain of levels with one child each takes one row.
-        for (; level > 0 && tree_.nodes[alike.front()].children.size() == 1; ++level) {
-            const size_t known = tree_.nodes[alike.front()].path.size();
-            for (int32_t& member : alike) member = tree_.nodes[member].children.front();
-            name += tree_.nodes[alike.front()].path.substr(known);
+        std::vector<Fold> folds = foldChildren(tree_, tree_.nodes[alike.front()]);
+        // A chain of levels with one row each takes one row.
+        for (; level > 0 && folds.size() == 1; ++level) {
+            const size_t separator = tree_.nodes[alike.front()].path.size();
+            alike = membersOf(folds.front(), alike);
+            name += tree_.nodes[alike.front()].path[separator] + folds.front().name;
+            if (!foldLevel && alike.size() > 1) foldLevel = level;
+            folds = foldChildren(tree_, tree_.nodes[alike.front()]);
         }
         const NameTree::Node& first = tree_.nodes[alike.front()];
         const NodeId node = append(parent, std::move(name), first.array, alike.size() == 1);
@@ -43,13 +46,26 @@ private:
                 append(node, std::string(pathFromLevel(arrays_[array].path, foldLevel.value_or(0))), array, true);
             }
         }
-        for (Fold& fold : foldChildren(tree_, first)) {
-            std::vector<int32_t> members;
-            for (const int32_t sibling : alike) {
-                for (const size_t place : fold.places) members.push_back(tree_.nodes[sibling].children[place]);
-            }
+        for (Fold& fold : folds) {
+            const std::vector<int32_t> members = membersOf(fold, alike);
             add(node, std::move(fold.name), members, foldLevel || members.size() == 1 ? foldLevel : level, level + 1);
         }
+    }
+
+    std::vector<int32_t> membersOf(const Fold& fold, const std::vector<int32_t>& parents) const {
+        std::vector<int32_t> members;
+        for (const int32_t parent : parents) {
+            for (const size_t place : fold.places) members.push_back(tree_.nodes[parent].children[place]);
+        }
+        return members;
+    }
+
+    /// Arrays with the same result have their largest shards on the same device, so their sum is a real device's.
+    const void* placeOf(const Sharding* sharding) const {
+        if (!sharding) return nullptr;
+        if (sharding->onMesh()) return sharding->onMesh()->mesh.get();
+        if (sharding->devices().size() == 1) return outline_.measured().devices().find(sharding->devices().front());
+        return sharding;
     }
 
     NodeId append(NodeId parent, std::string name, int64_t array, bool isOne) {
@@ -65,10 +81,7 @@ private:
         node.perDevice = arrays_[array].takesDeviceMemory() || isTransient ? footprint.mostOnDevice : 0;
         node.copies = footprint.copies;
         outline_.leaves_[array] = id;
-        // A mesh's first device has the largest shard of every array on it, so their sum is a real device's.
-        const Sharding* sharding = arrays_[array].sharding.get();
-        places_.back() =
-            sharding && sharding->onMesh() ? static_cast<const void*>(sharding->onMesh()->mesh.get()) : sharding;
+        places_.back() = placeOf(arrays_[array].sharding.get());
         return id;
     }
 
@@ -94,7 +107,7 @@ private:
     const std::vector<Array>& arrays_;
     NameTree tree_;
     const Job& job_;
-    std::vector<const void*> places_;  ///< Per node, the mesh or sharding of its arrays.
+    std::vector<const void*> places_;  ///< Per node, placeOf() its arrays.
 };
 
 ArrayOutline::ArrayOutline(MeasuredCapturePtr measured, const Job& job) : measured_(std::move(measured)) {

@@ -174,5 +174,13 @@ TEST(Compare, ShowsHowTheProgramsOfTwoRunsDiffer) {
     EXPECT_THAT(Drawn(content.figure, {1120, 900}).labels(), IsSupersetOf({"program", "peak", "change"}));
 }
 
+TEST(DeviceGrid, KeepsNearlyEqualDevicesCalmWithoutALimit) {
+    const RunContext context =
+        contextOf(std::make_shared<MemorySource>(devices(2)), {held("a", 1'000'000, 0), held("b", 1'000'004, 1)});
+    const Drawn drawn(viewOfRun("devices", context).figure);
+    const QRgb fullest = drawn.image.pixel(drawn.boxOf(1).topLeft().toPoint() + QPoint(8, 8));
+    EXPECT_GT(qGray(fullest), qGray(Theme::light().fill(Tint::sequential(0.4))));
+}
+
 }  // namespace
 }  // namespace shardscope::test

@@ -27,4 +27,8 @@ bool hasArrays(const RunContext& context) {
     return !context.measured->arrays().empty();
 }
 
+bool hasPlacedArrays(const RunContext& context) {
+    return context.measured->knowsDeviceBytes();
+}
+
 }  // namespace shardscope

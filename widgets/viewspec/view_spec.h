@@ -37,4 +37,7 @@ ViewState viewStateOf(const ViewContent& content, const Selection& selection);
 /// An `isOffered` for views that are about arrays.
 bool hasArrays(const RunContext& context);
 
+/// An `isOffered` for views that are about what devices hold.
+bool hasPlacedArrays(const RunContext& context);
+
 }  // namespace shardscope

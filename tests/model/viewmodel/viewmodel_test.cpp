@@ -172,6 +172,12 @@ TEST(ArrayOutline, GivesAChainOfSingleChildrenOneRow) {
     EXPECT_EQ(top.name, "opt/0");
     EXPECT_EQ(outline[top.children.at(1)].name, "nu/dense.kernel");
     EXPECT_EQ(top.children.at(1), outline.nodeOf(1));
+
+    const ArrayOutline layers(measured({held("layers.0.up", 4, 0), held("layers.1.up", 4, 0), held("head", 8, 0)}));
+    const auto& fold = layers[layers[ArrayOutline::root].children.at(1)];
+    EXPECT_EQ(fold.name, "layers.{0..1}.up");
+    EXPECT_EQ(layers[fold.children.at(1)].name, "1.up");
+    EXPECT_TRUE(layers[ArrayOutline::root].perDeviceIsExact) << "all lie on one device";
 }
 
 TEST(BriefSpec, LeavesOutMeshAxesOfSizeOne) {

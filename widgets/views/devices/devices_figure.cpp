@@ -102,9 +102,10 @@ private:
             return isHeadroom() ? std::pair(*limit, int64_t{0}) : std::pair(int64_t{0}, *limit);
         if (values_.lowest == values_.highest) return std::nullopt;
         // The scale spans at least a fifth of the highest value, so that a few bytes' difference does not look like
-        // much.
-        const int64_t low = std::min(values_.lowest, values_.highest - std::abs(values_.highest) / 5);
-        return isHeadroom() ? std::pair(values_.highest, low) : std::pair(low, values_.highest);
+        // much. Most of what that adds lies beyond the fullest device, which keeps alike devices calm.
+        const int64_t slack = std::max<int64_t>(0, std::abs(values_.highest) / 5 - (values_.highest - values_.lowest));
+        if (isHeadroom()) return std::pair(values_.highest + slack / 4, values_.lowest - slack + slack / 4);
+        return std::pair(values_.lowest - slack / 4, values_.highest + slack - slack / 4);
     }
 
     void placeCells() {

@@ -84,7 +84,8 @@ ViewSpec devicesView() {
             .panel = "Devices",
             .place = ViewSpec::Place::Right,
             .options = {deviceOption, timeOption, arrangeOption, measureOption},
-            .make = makeDevices};
+            .make = makeDevices,
+            .isOffered = [](const RunContext& context) { return !context.measured->devices().empty(); }};
 }
 
 }  // namespace shardscope

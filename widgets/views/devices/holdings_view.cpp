@@ -61,7 +61,7 @@ std::string holdingsHeadline(const MeasuredCapture& measured, DeviceId device, b
 }
 
 ViewContent makeHoldings(ViewRequest& request) {
-    const MeasuredCapturePtr& measured = request.isStrict() ? request.captureWithArrays() : request.capture();
+    const MeasuredCapturePtr& measured = request.captureWithArrays();
     const DeviceId device = request.device();
     const auto holdings =
         request.remember<DeviceHoldings>(std::to_string(device), [&] { return DeviceHoldings(*measured, device); });
@@ -72,7 +72,8 @@ ViewContent makeHoldings(ViewRequest& request) {
                         .table = [=] { return holdingsTable(*measured, device); },
                         .list = {holdings, &holdings->rows},
                         .currentRow = holdings->rowOf(measured->find(request.chosenArray())),
-                        .remarks = {holdingsHeadline(*measured, device, request.chosenDevice() == device)}};
+                        .remarks = {holdingsHeadline(
+                            *measured, device, request.chosenDevice() == device || measured->devices().size() == 1)}};
     if (std::string text = factsText(std::move(facts)); !text.empty()) content.remarks.push_back(std::move(text));
     return content;
 }
@@ -93,7 +94,7 @@ ViewSpec holdingsView() {
             .place = ViewSpec::Place::Right,
             .options = {deviceOption, timeOption},
             .make = makeHoldings,
-            .isOffered = hasArrays,
+            .isOffered = hasPlacedArrays,
             .makePanel = panelOf<HoldingsPanel>};
 }
 

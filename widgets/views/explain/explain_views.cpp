@@ -145,7 +145,7 @@ ViewSpec explainView(std::string id, std::string title, ViewContent (*make)(View
             .title = std::move(title),
             .options = std::move(more),
             .make = make,
-            .isOffered = hasArrays};
+            .isOffered = hasPlacedArrays};
 }
 
 }  // namespace
@@ -165,7 +165,7 @@ ViewSpec outlierView() {
 ViewSpec growthView() {
     ViewSpec view = explainView("growth", "What grew", makeGrowth, {againstOption, sinceOption});
     view.isOffered = [](const RunContext& context) {
-        return hasArrays(context) && context.runInfo().captures.size() > 1;
+        return hasPlacedArrays(context) && context.runInfo().captures.size() > 1;
     };
     return view;
 }
