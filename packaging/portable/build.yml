@@ -41,6 +41,7 @@ dependencies:
   - poppler
 
   # For the wheel.
+  - freetype # has the licence texts that libfreetype6 lacks
   - patchelf
   - pip
   - setuptools
