@@ -32,7 +32,8 @@ std::optional<StoredTensor> OrbaxAggregate::find(const std::vector<std::string>&
     if (!node->is_binary()) return std::nullopt;
     // An array is an extension that holds its shape, the name of its type and its bytes.
     const std::vector<uint8_t>& bytes = node->get_binary();
-    const nlohmann::json parts = nlohmann::json::from_msgpack(bytes, true, false);
+    // With libc++, the library reads only from plain characters.
+    const nlohmann::json parts = nlohmann::json::from_msgpack(std::string(bytes.begin(), bytes.end()), true, false);
     if (!parts.is_array() || parts.size() != 3 || !parts[1].is_string() || !parts[2].is_binary()) return std::nullopt;
     const auto name = parts[1].get<std::string>();
     StoredTensor array{.dtype = knownDtype(name).value_or(Dtype{name}), .shape = jsonCounts(parts[0], "shape")};
