@@ -56,6 +56,11 @@ private:
     int waitsSinceCancel_ = 0;
 };
 
+/// A reader's own Error about a file, after which its child still answers.
+struct Refusal : Error {
+    using Error::Error;
+};
+
 class IsolatedReader : public Reader {
 public:
     IsolatedReader(ChildFactory start, std::vector<std::unique_ptr<Child>> started, std::chrono::milliseconds silence)
@@ -75,6 +80,13 @@ public:
                 const int status = child->stop();
                 // An earlier file may have corrupted this child, so only a fresh one's death is reported.
                 if (!child->used || ranOutOfTime(status)) fail("{}: {}", file, causeOfEnding(status));
+            } catch (const Refusal&) {
+                // HDF5 is no longer to be trusted once it has met a damaged file. Our own readers are, and starting
+                // them anew for each unreadable array of a checkpoint would parse its metadata every time.
+                child->lastFile = file;
+                if (const std::string& format = locationOf(call).format; !format.empty() && format != "hdf5")
+                    release(std::move(child));
+                throw;
             }
         }
         child->lastFile = file;
@@ -86,8 +98,7 @@ public:
     size_t concurrency() const override { return readingThreads; }
 
 private:
-    /// Nothing if the child gave up when asked to. After a failure the child is not kept: the library that met a
-    /// damaged file is no longer to be trusted.
+    /// Nothing if the child gave up when asked to.
     std::optional<CallResult> converse(Channel& channel, const Call& call, const Job& job) {
         const std::string& file = locationOf(call).file;
         Watch watch(channel, file, silence_, job);
@@ -98,7 +109,7 @@ private:
             case Reply::Cancelled:
                 return std::nullopt;
             case Reply::Failure:
-                throw Error(receive<std::string>(channel));
+                throw Refusal(receive<std::string>(channel));
             case Reply::Bug:
                 fail("{}: {}", file, bugText(receive<std::string>(channel)));
             case Reply::OutOfMemory:

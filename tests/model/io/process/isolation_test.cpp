@@ -169,5 +169,11 @@ TEST_F(Isolation, AProgramThatCannotStartIsReported) {
     EXPECT_THAT([&] { read("fine"); }, failsWith("cannot start a process"));
 }
 
+TEST_F(Isolation, AChildOutlastsAnErrorOfOurOwnReaders) {
+    const pid_t before = read("fine");
+    EXPECT_THAT([&] { reader->ask(ListFile{{.format = "orbax", .file = "refuse"}}, {}); }, failsWith("the cause"));
+    EXPECT_EQ(read("fine"), before);
+}
+
 }  // namespace
 }  // namespace shardscope::test
