@@ -182,5 +182,16 @@ TEST(DeviceGrid, KeepsNearlyEqualDevicesCalmWithoutALimit) {
     EXPECT_GT(qGray(fullest), qGray(Theme::light().fill(Tint::sequential(0.4))));
 }
 
+TEST(ACheckpointBesideARecording, TakesNeitherItsMemorySamplesNorItsPlaceInAComparison) {
+    const auto viewOf = [](const char* id, const char* capture, const OptionValues& options) {
+        ViewRequest request(cli::viewInputs(
+            {.paths = {dataPath("jax_training.h5"), dataPath("checkpoints/dcp")}, .capture = capture}, options));
+        return makeView(viewNamed(id), request);
+    };
+    for (const auto& row : viewOf("devices", "dcp", {{"--color", {"peak"}}}).table().rows)
+        EXPECT_EQ(row.back().index(), 0) << cellText(row.back());
+    EXPECT_THAT(Drawn(viewOf("diff", "step 0", {}).figure).text(), HasSubstr("From step 0 to step 20"));
+}
+
 }  // namespace
 }  // namespace shardscope::test

@@ -6,6 +6,7 @@
 #include "model/core/error.h"
 #include "model/core/sorted.h"
 #include "model/core/wording.h"
+#include "model/data/own_devices.h"
 
 namespace shardscope {
 namespace {
@@ -107,7 +108,7 @@ Attribution attribute(const RunContext& context, DeviceId device, std::optional<
     }
     const std::optional<double> captured = measured.capture().info.time;
     if (const std::optional<double> moment = time ? time : captured) {
-        addMeasurement(result, context, *moment, job);
+        if (!hasOwnDevices(context.runInfo(), measured)) addMeasurement(result, context, *moment, job);
         if (captured) result.captureOffset = *captured - *moment;
     }
     result.caveat = caveatOf(result, measured, time);

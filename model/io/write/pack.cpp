@@ -3,7 +3,7 @@
 #include "model/core/error.h"
 #include "model/core/files.h"
 #include "model/core/output_file.h"
-#include "model/data/checkpoint_facts.h"
+#include "model/data/own_devices.h"
 #include "model/io/formats/hdf5/snapshot/writing/snapshot_writer.h"
 #include "model/io/run/open.h"
 
@@ -46,12 +46,9 @@ std::vector<std::string> pack(const Source& opened, const fs::path& target, cons
         const ReaderPtr reader = readerOf(source);
         const auto capture = [&](size_t n) {
             MeasuredCapturePtr measured = source.measuredCapture(n, bindings, job.silent());
-            if (std::ranges::any_of(measured->devices(), isWritingRank) !=
-                std::ranges::any_of(*runInfo.devices, isWritingRank)) {
-                fail(
-                    "a snapshot cannot have both the ranks that wrote a checkpoint and other devices, so pack '{}' on "
-                    "its own",
-                    runInfo.captures[n].name);
+            if (!runInfo.captures[n].tableSet && hasOwnDevices(runInfo, *measured)) {
+                fail("a snapshot cannot have both a checkpoint's own devices and a run's, so pack '{}' on its own",
+                     runInfo.captures[n].name);
             }
             return measured;
         };

@@ -34,11 +34,20 @@ ComparedCaptures comparedCaptures(ViewRequest& request) {
     std::vector<ComparedCapture> baselines;
     std::vector<Alternative> alternatives;
     size_t usual = 0;
+    bool isPastOpen = false;
+    bool hasNeighbour = false;
     const std::optional<std::string> previous = captureBefore(run, info.name);
     for (const CaptureInfo& capture : run.captures) {
+        isPastOpen |= capture.name == info.name;
         // Typed flags may name the open capture itself.
         if (capture.name == info.name && (request.value(sinceOption) != capture.name || !request.isStrict())) continue;
-        if (capture.name == previous) usual = baselines.size();
+        // The default is the capture before. Where that is none of the run's steps, such as a checkpoint, it is the
+        // next.
+        const bool isInSequence = (capture.step && info.step) || (capture.time && info.time);
+        if (!hasNeighbour && (capture.name == previous || (isPastOpen && isInSequence))) {
+            usual = baselines.size();
+            hasNeighbour = isInSequence;
+        }
         baselines.push_back({open.source, capture, prefix + capture.name});
         // With a second run, a bare name means that run's capture.
         alternatives.push_back({other ? "this:" + capture.name : capture.name, "with " + capture.name});

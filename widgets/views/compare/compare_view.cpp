@@ -93,7 +93,7 @@ ViewContent makeComparison(ViewRequest& request) {
         if (difference->table.rows.empty()) {
             content.figure =
                 tableFigure({title, {"the compiled programs", difference->summary.back()}}, difference->programs);
-            content.table = [difference] { return difference->programs; };
+
         } else {
             content.figure = splitFigure(
                 Qt::Vertical, {{tableFigure({"Compiled programs"}, difference->programs), 2}, {content.figure, 3}});

@@ -1,5 +1,6 @@
 #include "widgets/views/devices/devices_view.h"
 
+#include "model/data/own_devices.h"
 #include "model/data/tables.h"
 #include "widgets/views/devices/devices_figure.h"
 
@@ -18,7 +19,7 @@ struct DeviceColoring {
 
 /// `mesh` may be null.
 DeviceColoring chosenColoring(ViewRequest& request, const Mesh* mesh) {
-    const bool hasSamples = !request.runInfo().logs.empty();
+    const bool hasSamples = !request.runInfo().logs.empty() && !hasOwnDevices(request.runInfo(), *request.capture());
     std::vector<std::pair<Alternative, DeviceColoring>> offered{{{"array-bytes", "arrays"}, {}}};
     // The window leaves out what this run cannot show. A flag for it gets a grid that says "unknown".
     if (hasSamples || request.isStrict()) {
@@ -65,8 +66,10 @@ ViewContent makeDevices(ViewRequest& request) {
     const MeshPtr mesh = meshes.empty() ? nullptr : meshes[arrangement.mesh];
     const DeviceColoring coloring = chosenColoring(request, mesh.get());
     const Measure measure = coloring.measure;
-    const RunContext context = measure == Measure::ArrayBytes ? request.context() : request.contextWithTimeline();
-    const std::optional<double> moment = measure == Measure::InUse ? request.moment() : std::nullopt;
+    const bool usesSamples = measure != Measure::ArrayBytes && !hasOwnDevices(request.runInfo(), *request.capture());
+    const RunContext context =
+        usesSamples ? request.contextWithTimeline() : RunContext{request.context().source, request.capture()};
+    const std::optional<double> moment = usesSamples && measure == Measure::InUse ? request.moment() : std::nullopt;
     const DeviceValues values =
         moment ? measureDevices(*context.measured, timelineAt(*context.source, *moment, {}, request.job()), measure,
                                 moment)

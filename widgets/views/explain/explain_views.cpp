@@ -134,7 +134,7 @@ ViewContent makeGrowth(ViewRequest& request) {
     const ComparedCaptures sides = comparedCaptures(request);
     const DeviceId device = request.device();
     return surplusContent(growthSince(*sides.after.load(request.job()), *sides.before.load(request.job()), device),
-                          fmt::format("What grew on device {}", device), sides.after.label, sides.before.label);
+                          fmt::format("What grew on device {}", device), sides.after.info.name, sides.before.info.name);
 }
 
 ViewSpec explainView(std::string id, std::string title, ViewContent (*make)(ViewRequest&),

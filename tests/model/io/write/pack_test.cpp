@@ -12,6 +12,7 @@
 #include "model/sharding/unite.h"
 #include "tests/model/io/write/answers.h"
 #include "tests/support/hdf5/editor.h"
+#include "tests/support/program.h"
 
 namespace shardscope::test {
 namespace {
@@ -314,6 +315,19 @@ TEST_F(Pack, AKeyThatWouldLeaveTheFolderWritesNothing) {
         EXPECT_THAT([&] { writeFunctionMap(source, folder / "map"); }, failsWith("no plain file name"));
         EXPECT_THAT(namesIn(folder.path()), IsEmpty());
     }
+}
+
+TEST_F(Pack, LeavesOutTheValuesOfAnArrayThatLacksALaterChunk) {
+    fs::copy(dataPath("formats/orbax_values_zarr2"), inputs / "saved", fs::copy_options::recursive);
+    fs::remove(inputs / "saved/kernel/1.1");
+    EXPECT_THAT(pack(*openDirectly(inputs / "saved"), target), ElementsAre(HasSubstr("kernel/1.1")));
+}
+
+TEST_F(Pack, NeverMovesACheckpointOntoARecordingsDevices) {
+    const Outcome outcome =
+        runProgram({"pack", dataPath("jax_training.h5"), dataPath("checkpoints/training.pt"), "-o", target});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("on its own"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
@@ -185,12 +186,12 @@ private:
         if (!array.problem.empty() || array.values.empty() || array.values.front().location.format == formatId)
             return array.problem;
         try {
+            std::set<Box> tried;
             for (const Buffer& buffer : parts_.source->buffers(array, step_)) {
-                if (isEmpty(buffer.box)) continue;
+                if (isEmpty(buffer.box) || !tried.insert(buffer.box).second) continue;
                 Box corner = buffer.box;
                 for (Range& range : corner) range.stop = range.start + 1;
                 parts_.source->read(array, buffer, corner, step_);
-                break;
             }
         } catch (const Error& error) {
             return error.what();
