@@ -25,10 +25,6 @@ std::vector<ArrayRow> listedRows(const MeasuredCapture& measured, const Listing&
 
 }  // namespace
 
-Json specJson(const Array& array) {
-    return fieldJson(specValue(array));
-}
-
 void addCapturesJson(Json& json, const RunInfo& runInfo, const MeasuredCapture& shown) {
     json["captures"] = Json::array();
     for (const CaptureInfo& capture : runInfo.captures) json["captures"].push_back(capture.name);

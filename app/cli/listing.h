@@ -13,8 +13,6 @@ struct Listing {
     bool all = false;  ///< Like rows are not folded, even on a terminal.
 };
 
-/// An array's sharding as `P(…)`; null where it is unspecified.
-Json specJson(const Array& array);
 /// Adds `captures`, which are all their names, `capture`, the one that is shown, and `prediction` if it is one.
 void addCapturesJson(Json& json, const RunInfo& runInfo, const MeasuredCapture& shown);
 /// `capture 'step 40'`, or `the prediction 'step 40 (plan)'`.

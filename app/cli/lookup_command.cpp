@@ -17,7 +17,7 @@ struct LookupOptions {
     Inputs inputs;
     std::string name;
     std::string onnx;
-    std::string sum;
+    std::string sum = "none";
     int64_t bag = -1;
     int64_t hot = 10;
     bool json = false;
@@ -29,7 +29,7 @@ struct LookupAnswer {
     LookupAnswer(const Source& from, const MeasuredCapture& measured, const Bags& checked, const LookupOptions& options)
         : source(from),
           bags(checked),
-          isSum(!options.sum.empty()),
+          isSum(options.sum != "none"),
           table(measured.arrays()[bags.table]),
           which(options.bag < 0 ? Range{0, static_cast<int64_t>(bags.count())}
                                 : Range{options.bag, checkedAdd(options.bag, 1)}),
@@ -114,8 +114,9 @@ void printLookup(const LookupAnswer& answer, bool oneBag) {
 }
 
 SumOver sumOverOf(const LookupOptions& options) {
-    if (options.sum.empty()) return SumOver::Nothing;
-    if (options.sum != "ranks" && options.sum != "steps") fail("--sum: '{}' is neither ranks nor steps", options.sum);
+    if (options.sum == "none") return SumOver::Nothing;
+    if (options.sum != "ranks" && options.sum != "steps")
+        fail("--sum: '{}' is none of: none; ranks; steps", options.sum);
     if (options.bag >= 0 || !options.onnx.empty()) fail("--sum: a sum of calls has no single bags and no ONNX form");
     return options.sum == "ranks" ? SumOver::Ranks : SumOver::Steps;
 }

@@ -27,6 +27,9 @@ void MeasuredCapture::measureArrays() {
             return {.bytes = array.hasSize() ? byteCount(elementCount(array.shape), array.dtype.bits) : -1};
         }));
     }
+    // Where nothing has a place, neither has an alias, and the sums are unknown.
+    const auto isPlaced = [](const Array& array) { return array.sharding && array.hasSize(); };
+    if (unplacedArrays_ > 0 && std::ranges::none_of(arrays(), isPlaced)) unplacedArrays_ = std::ssize(arrays());
     std::vector<DeviceId> unlisted;
     const auto sum = [&] {
         deviceBytes_.assign(devices_->size(), 0);

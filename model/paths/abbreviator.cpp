@@ -52,7 +52,7 @@ std::string PathAbbreviator::shorten(std::string_view path, const std::function<
     std::vector<bool> isKept(levels.size(), true);
     size_t dropped = 0;
     do {
-        if (dropped + 1 == levels.size()) return std::string(levels[commonestFirst.back()]);
+        if (dropped + 1 == levels.size()) return joinKeptLevels(path, levels, isKept);
         isKept[commonestFirst[dropped++]] = false;
     } while (!fits(joinKeptLevels(path, levels, isKept)));
 

@@ -13,8 +13,8 @@ class PathAbbreviator {
 public:
     void add(std::string_view path);
 
-    /// The longest form that `fits` accepts, or else the most telling level alone. Text with a blank is no path, and
-    /// stays whole.
+    /// The longest form that `fits` accepts, or else the one with only the most telling level. Text with a blank is no
+    /// path, and stays whole.
     std::string shorten(std::string_view path, const std::function<bool(const std::string&)>& fits) const;
 
 private:

@@ -7,6 +7,7 @@
 #include <QJsonObject>
 #include <cmath>
 
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/viewmodel/brief_spec.h"
@@ -26,12 +27,13 @@ std::string pendingName(const Layout& layout) {
 
 std::string meshPlace(const Sharding& sharding, DeviceId id) {
     if (!sharding.onMesh()) return {};
-    const Mesh mesh = withoutUnitAxes(*sharding.onMesh()->mesh);
+    const Mesh& mesh = *sharding.onMesh()->mesh;
     const auto place = unravel(std::ranges::find(mesh.devices, id) - mesh.devices.begin(), mesh.axisSizes);
     std::vector<std::string> parts;
     parts.reserve(place.size());
-    for (size_t axis = 0; axis < place.size(); ++axis)
-        parts.push_back(fmt::format("{} {}", mesh.axisNames[axis], place[axis]));
+    for (size_t axis = 0; axis < place.size(); ++axis) {
+        if (mesh.axisSizes[axis] > 1) parts.push_back(fmt::format("{} {}", mesh.axisNames[axis], place[axis]));
+    }
     return parts.empty() ? "" : fmt::format("at {}", fmt::join(parts, ", "));
 }
 
@@ -45,10 +47,10 @@ std::string statsText(const ShardStats& stats) {
 /// Of many holders, those with something wrong are worth the room.
 void addStats(std::vector<std::string>& lines, std::span<const ShardStats> stats, std::vector<DeviceId> holders) {
     constexpr size_t mostListed = 8;
-    std::ranges::sort(holders);
+    sortUnique(holders);
     std::vector<const ShardStats*> rows;
-    for (const ShardStats& row : stats) {
-        if (std::ranges::binary_search(holders, row.device)) rows.push_back(&row);
+    for (const DeviceId holder : holders) {
+        for (const ShardStats& row : equalSpan(stats, holder, &ShardStats::device)) rows.push_back(&row);
     }
     std::stable_partition(rows.begin(), rows.end(), [](const ShardStats* row) { return row->nonfinite > 0; });
     const auto isCopy = [&](const ShardStats* row) { return row->checksum && row->checksum == rows.front()->checksum; };

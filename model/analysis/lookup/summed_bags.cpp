@@ -16,9 +16,21 @@ namespace {
 /// Stands for padding in a sum, whose calls may each pad with another row.
 constexpr int64_t summedPadding = -1;
 
-bool isSameCall(const Lookup& a, const Lookup& b) {
-    return withoutProcessMark(a.name) == withoutProcessMark(b.name);
-}
+/// Gives a lookup's name without the `@3` that merging added. A name that the user ended so, as `recall@5`, keeps it.
+class CallNames {
+public:
+    explicit CallNames(const Capture& capture) {
+        for (const Lookup& lookup : capture.lookups) names_.insert(lookup.name);
+    }
+
+    std::string_view operator()(const Lookup& lookup) const {
+        const std::string_view bare = withoutProcessMark(lookup.name);
+        return names_.contains(bare) ? bare : lookup.name;
+    }
+
+private:
+    std::set<std::string_view> names_;
+};
 
 void appendBags(Bags& sum, const Bags& bags) {
     const auto known = std::ssize(sum.indices);
@@ -30,18 +42,19 @@ void appendBags(Bags& sum, const Bags& bags) {
 void addCalls(SummedBags& sum, const Source& source, const MeasuredCapture& measured, SumOver over, const Job& job) {
     const Lookup& wanted = sum.bags.lookup;
     const int64_t before = sum.calls;
+    const CallNames nameOf(measured.capture());
     std::set<std::tuple<std::string_view, std::vector<int64_t>, std::vector<int64_t>>> batches;
     for (const Lookup& lookup : measured.capture().lookups) {
         job.checkCancelled();
         const bool isOnTable = lookup.table == wanted.table;
-        if (!isSameCall(lookup, wanted) && !(over == SumOver::Steps && isOnTable)) continue;
+        if (nameOf(lookup) != nameOf(wanted) && !(over == SumOver::Steps && isOnTable)) continue;
         const std::optional<ArrayRow> table = isOnTable ? measured.find(lookup.table) : std::nullopt;
         if (!table || measured.arrays()[*table].shape != Shape{sum.bags.tableRows, sum.bags.width}) {
             ++sum.onOtherTables;
             continue;
         }
         const Bags bags = loadBags(source, measured, lookup, job);
-        if (batches.emplace(withoutProcessMark(lookup.name), bags.bounds, bags.indices).second) {
+        if (batches.emplace(nameOf(lookup), bags.bounds, bags.indices).second) {
             appendBags(sum.bags, bags);
             ++sum.calls;
         } else {
@@ -88,8 +101,10 @@ std::string sumText(const SummedBags& sum) {
 }
 
 int64_t otherRanksOf(const Capture& capture, const Lookup& lookup) {
-    return std::ranges::count_if(
-        capture.lookups, [&](const Lookup& other) { return other.name != lookup.name && isSameCall(other, lookup); });
+    const CallNames nameOf(capture);
+    return std::ranges::count_if(capture.lookups, [&](const Lookup& other) {
+        return other.name != lookup.name && nameOf(other) == nameOf(lookup);
+    });
 }
 
 std::string otherRanksText(int64_t otherRanks) {

@@ -3,31 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "model/core/error.h"
+#include "model/core/sorted.h"
 #include "model/core/wording.h"
+#include "model/sharding/layout.h"
 
 namespace shardscope {
 namespace {
 
 /// For each row of `stats`, the elements that it stands for: 0 where another copy of its tiles is counted.
-std::vector<int64_t> countedElements(std::span<const ShardStats> stats, const Layout& layout, std::string& caveat) {
-    std::vector<int64_t> elements(stats.size());
-    int64_t tiles = 0;
-    int64_t covered = 0;
-    for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
-        if (isEmpty(layout.box(tile))) continue;
-        ++tiles;
-        auto worst = stats.end();
-        for (const Holder& holder : layout.holders(tile)) {
-            const auto row = std::ranges::lower_bound(stats, holder.device, {}, &ShardStats::device);
-            if (row == stats.end() || row->device != holder.device) continue;
-            if (worst == stats.end() || row->nonfinite > worst->nonfinite) worst = row;
+std::vector<int64_t> countedElements(std::span<const ShardStats> stats, const TileIndex& tiles, std::string& caveat) {
+    std::unordered_map<size_t, size_t> rowOfTile;
+    for (size_t row = 0; row < stats.size(); ++row) {
+        for (const TileIndex::Entry& entry :
+             equalSpan(std::span(tiles.byDevice), stats[row].device, &TileIndex::Entry::device)) {
+            size_t& counted = rowOfTile.try_emplace(entry.tile, row).first->second;
+            if (stats[row].nonfinite > stats[counted].nonfinite) counted = row;
         }
-        if (worst == stats.end()) continue;
-        ++covered;
-        elements[worst - stats.begin()] += volume(layout.box(tile));
     }
-    if (covered < tiles) caveat = fmt::format("{} of {}", countText(covered), countText(tiles, "tile"));
+    std::vector<int64_t> elements(stats.size());
+    for (const auto& [tile, row] : rowOfTile) elements[row] += tiles.elements[tile];
+    if (rowOfTile.size() < tiles.elements.size())
+        caveat =
+            fmt::format("{} of {}", countText(std::ssize(rowOfTile)), countText(std::ssize(tiles.elements), "tile"));
     return elements;
 }
 
@@ -54,6 +54,16 @@ void addCaveats(Table& table, std::vector<std::string> caveats) {
 
 }  // namespace
 
+TileIndex::TileIndex(const Sharding& sharding, const Shape& shape) {
+    const Layout layout(sharding, shape);
+    for (size_t tile = 0; tile < layout.tileCount(); ++tile) {
+        if (isEmpty(layout.box(tile))) continue;
+        for (const Holder& holder : layout.holders(tile)) byDevice.push_back({holder.device, elements.size()});
+        elements.push_back(volume(layout.box(tile)));
+    }
+    std::ranges::sort(byDevice, {}, &Entry::device);
+}
+
 std::optional<ArrayStats> StatsCombiner::of(ArrayRow row) {
     const std::span<const ShardStats> stats = measured_.stats(row);
     if (stats.empty()) return std::nullopt;
@@ -69,9 +79,9 @@ std::optional<ArrayStats> StatsCombiner::of(ArrayRow row) {
         return whole;
     }
 
-    const Layout& layout =
-        layouts_.try_emplace({array.sharding.get(), array.shape}, *array.sharding, array.shape).first->second;
-    const std::vector<int64_t> elements = countedElements(stats, layout, whole.caveat);
+    const TileIndex& tiles =
+        tiles_.try_emplace({array.sharding.get(), array.shape}, *array.sharding, array.shape).first->second;
+    const std::vector<int64_t> elements = countedElements(stats, tiles, whole.caveat);
     double finite = 0;
     double sum = 0;
     double squares = 0;
@@ -129,9 +139,13 @@ StatsTrend statsTrend(const Source& source, std::string_view path, const Job& jo
     StatsTrend trend{.skipped = static_cast<int64_t>(recorded.size() - count)};
     for (size_t n = 0; n < count; ++n) {
         const size_t capture = recorded[count > 1 ? n * (recorded.size() - 1) / (count - 1) : 0];
-        const MeasuredCapturePtr measured = source.measuredCapture(capture, {}, job);
-        const std::optional<ArrayRow> row = measured->find(path);
-        trend.points.push_back({captures[capture], row ? StatsCombiner(*measured).of(*row) : std::nullopt});
+        trend.points.push_back({captures[capture]});
+        try {
+            const MeasuredCapturePtr measured = source.measuredCapture(capture, {}, job);
+            if (const auto row = measured->find(path)) trend.points.back().stats = StatsCombiner(*measured).of(*row);
+        } catch (const Error& error) {
+            trend.unread.emplace_back(error.what());
+        }
     }
     return trend;
 }

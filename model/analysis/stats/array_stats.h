@@ -5,7 +5,6 @@
 
 #include "model/core/table.h"
 #include "model/data/source.h"
-#include "model/sharding/layout.h"
 
 /// The statistics that were recorded for each shard, put together for whole arrays.
 namespace shardscope {
@@ -22,7 +21,20 @@ struct ArrayStats {
     std::string caveat;
 };
 
-/// Keeps the layouts that it needed, since many arrays share one.
+/// A layout's tiles that are not empty, to be found by their holders.
+struct TileIndex {
+    struct Entry {
+        DeviceId device = 0;
+        size_t tile = 0;
+    };
+
+    TileIndex(const Sharding& sharding, const Shape& shape);
+
+    std::vector<Entry> byDevice;
+    std::vector<int64_t> elements;  ///< Per tile.
+};
+
+/// Keeps the tiles that it needed, since many arrays share a layout.
 class StatsCombiner {
 public:
     explicit StatsCombiner(const MeasuredCapture& measured) : measured_(measured) {}
@@ -32,7 +44,7 @@ public:
 
 private:
     const MeasuredCapture& measured_;
-    std::map<std::pair<const Sharding*, Shape>, Layout> layouts_;
+    std::map<std::pair<const Sharding*, Shape>, TileIndex> tiles_;
 };
 
 /// A row for each array that has statistics, beginning with its path.
@@ -49,7 +61,8 @@ struct StatsTrend {
     };
 
     std::vector<Point> points;
-    int64_t skipped = 0;  ///< Captures between the points that were not read.
+    int64_t skipped = 0;              ///< Captures between the points that were not read.
+    std::vector<std::string> unread;  ///< Why each capture that could not be read is a gap.
 };
 
 /// A long run is read at this many captures, evenly spread.

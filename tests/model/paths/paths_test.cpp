@@ -102,7 +102,7 @@ TEST(PathAbbreviator, KeepsTheLevelsThatTellAPathApart) {
     EXPECT_EQ(within("params/layer_{0..7}/mlp/up/kernel", 40), "params/layer_{0..7}/mlp/up/kernel");
     EXPECT_EQ(within("params/layer_{0..7}/mlp/up/kernel", 14), "…/mlp/up/…");
     EXPECT_EQ(within("params.layer_3._orig_mod.mlp.down.kernel", 20), "…layer_3…down…");
-    EXPECT_EQ(within("params/layer_{0..7}/mlp/down/kernel", 3), "down");
+    EXPECT_EQ(within("params/layer_{0..7}/mlp/down/kernel", 3), "…/down/…");
     EXPECT_EQ(within("A sentence. With a/slash", 3), "A sentence. With a/slash");
 }
 

@@ -190,5 +190,12 @@ TEST(BriefSpec, LeavesOutMeshAxesOfSizeOne) {
     EXPECT_THAT(placesAlong(*devices(9), *grid, 1), ElementsAre(0, 0, 1, 1, 2, 2, 3, 3, -1));
 }
 
+TEST(DeviceMeasure, StaysUnknownWhereTheOnlyOtherArrayIsAnAlias) {
+    Array tied = array("head", {4}, nullptr);
+    tied.aliasOf = 0;
+    const MeasuredCapturePtr capture = measured({array("embed", {4}, nullptr), tied}, devices(1));
+    EXPECT_THAT(measureDevices(*capture, {}, Measure::ArrayBytes).bytes, ElementsAre(std::nullopt));
+}
+
 }  // namespace
 }  // namespace shardscope::test

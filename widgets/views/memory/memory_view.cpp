@@ -25,9 +25,9 @@ ViewContent makeMemory(ViewRequest& request) {
                             request.toggle(showLimitOption, true, recorded.limit)};
     if (std::ranges::any_of(context.timeline->steps(), [](const StepMark& mark) { return mark.step >= 0; }))
         options.countsSteps = request.choose(timeAxisOption, {{"time", "over time"}, {"steps", "over steps"}}) == 1;
-    else if (request.isStrict() && request.value(timeAxisOption) == "steps")
+    else if (request.isStrict() && request.choose(timeAxisOption, {{"time"}, {"steps"}}) == 1)
         throw NothingToShow("No steps were recorded", "Call recorder.step() in the job.");
-    if (context.timeline->devices().size() > mostLines &&
+    if ((context.timeline->devices().size() > mostLines || request.isStrict()) &&
         request.choose(heatOption, {{"difference"}, {"in-use", "in use"}}) == 1)
         options.heat = MemoryHeat::Shows::InUse;
     if (const Times times = request.times()) {

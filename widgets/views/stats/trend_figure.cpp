@@ -42,6 +42,9 @@ public:
         }
         if (lowest_ == highest_) highest_ = 1;
         if (hasGaps) frame_.notes.emplace_back("A gap is a capture without statistics of this array.");
+        if (!trend_->unread.empty())
+            frame_.notes.push_back(fmt::format(
+                "{} could not be read: {}", countText(std::ssize(trend_->unread), "capture"), trend_->unread.front()));
         if (trend_->skipped > 0)
             frame_.notes.push_back(fmt::format("Leaves out {} between these.", countText(trend_->skipped, "capture")));
     }

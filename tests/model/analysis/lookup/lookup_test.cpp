@@ -196,6 +196,7 @@ TEST(SummedBags, AddUpRanksAndStepsAndSayWhatTheyLeaveOut) {
     source.addLookupInputs("b", flat({4, 4}, {0}));
     const Lookup& lookup = requireLookup(first->capture(), "");
     EXPECT_EQ(otherRanksOf(first->capture(), lookup), 3);
+    EXPECT_EQ(otherRanksOf({.lookups = {{"recall@5"}, {"recall@10"}}}, {"recall@5"}), 0);
 
     const SummedBags ranks = sumBags(source, *first, lookup, SumOver::Ranks);
     EXPECT_EQ(Reads(ranks.bags).rows(), (std::vector<RowReads>{{0, 1}, {1, 3}, {4, 1}}));
