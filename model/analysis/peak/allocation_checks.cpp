@@ -4,6 +4,7 @@
 
 #include "model/analysis/peak/failure.h"
 #include "model/analysis/peak/histories.h"
+#include "model/analysis/peak/peak_summary.h"
 #include "model/core/wording.h"
 
 namespace shardscope {
@@ -47,9 +48,9 @@ std::optional<Occurrence> limitFinding(const AllocationHistory& history, int64_t
     if (limit < 0 || peak.bytes <= limit) return std::nullopt;
     Occurrence occurrence = occurrenceAt(history, FindingKind::OverLimit, peak.moment, 0);
     occurrence.bytes = peak.bytes - limit;
-    occurrence.wording = fmt::format("The peak of {} is {}{}, over the limit of {}: {}.", history.name,
-                                     bytesText(peak.bytes), history.isExact() ? "" : " (" + history.inexact + ")",
-                                     bytesText(limit), partsText(heldParts(history, peak.moment)));
+    occurrence.wording =
+        fmt::format("The peak of {} is {}, over the limit of {}: {}.", history.name, labelledBytes(history, peak.bytes),
+                    bytesText(limit), partsText(heldParts(history, peak.moment)));
     return occurrence;
 }
 

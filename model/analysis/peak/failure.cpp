@@ -50,6 +50,15 @@ int64_t largestEarlierRequest(const AllocationHistory& history, const Allocation
     return largest;
 }
 
+/// What the leaking lines held at a moment, taking their growth as steady; 0 while they had not yet shown any.
+int64_t leakedBy(const AllocationHistory& history, const Leak& leak, Moment moment) {
+    if (moment >= leak.moment) return leak.heldBytes;
+    const std::vector<Moment> rounds = roundsOf(history);
+    const int64_t roundsToCome = rounds.end() - std::ranges::upper_bound(rounds, moment);
+    if (leak.rounds - roundsToCome < static_cast<int64_t>(fewestRounds)) return 0;
+    return leak.heldBytes - leak.grownBytes / leak.rounds * roundsToCome;
+}
+
 /// Whether the device's free memory and the cache's gaps would have held the request only if they had been joined.
 bool needsJoining(const AllocationHistory& history, const FailureExplanation& why) {
     const AllocationFailure& failure = why.failure;
@@ -130,10 +139,10 @@ FailureExplanation explainFailure(const AllocationHistory& history, const Alloca
     if (!why.parts.empty())
         why.holders = fmt::format("{} were: {}.", isProgram(history) ? "Needed" : "In use", partsText(why.parts));
 
-    const int64_t leaked = leak ? leak->heldBytes : 0;
+    const int64_t leaked = leak ? leakedBy(history, *leak, failure.moment) : 0;
     const bool leakMatters =
         leaked >= why.liveBytes / 10 || (failure.requestedBytes > 0 && leaked >= failure.requestedBytes);
-    if (leak && leakMatters) {
+    if (leak && leaked > 0 && leakMatters) {
         why.cause = FailureExplanation::Cause::Growth;
         why.reason = leakText(history, *leak);
         return why;

@@ -80,7 +80,7 @@ std::vector<FlameLevel> moduleLevels(const Origins& origins, int32_t row) {
     return levels;
 }
 
-/// Most stacks begin alike, and rows are scarce.
+/// Merges a frame into the one frame that it calls, where both hold the same bytes, which saves a row of the graph.
 void skipIfOnlyACaller(FlameNode& node) {
     if (node.place.empty() || node.children.size() != 1) return;
     FlameNode& only = node.children.front();

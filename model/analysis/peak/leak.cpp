@@ -111,7 +111,7 @@ std::vector<Moment> roundsFromStacks(const AllocationHistory& history) {
     return roundsOfOneCall(made, history.origins, calls.inModule[static_cast<size_t>(made.front()->origin)]);
 }
 
-/// What one source line holds each time that the loop comes round.
+/// What one source line holds each time that the loop comes round: the floor under its rises and falls.
 struct LineFloor {
     bool keepsGrowing() const {
         size_t rises = 0;

@@ -165,10 +165,11 @@ PeakSummary summarisePeak(const HistoryPtr& loaded, size_t top, std::optional<Mo
                       {"categories", categories},
                       {"largest", largest}};
 
-    summary.sentences.push_back(fmt::format("{} {} in {}, at {}.", history.steps == 0 ? "It holds" : "The peak is",
-                                            labelledBytes(history, summary.peak.bytes),
-                                            countText(peakBuffers, "buffer"),
-                                            momentText(history, summary.peak.moment)));
+    // An out-of-memory message does not say how many buffers it leaves out.
+    const bool listsAll = peakBuffers == std::ssize(liveAt(history, summary.peak.moment));
+    summary.sentences.push_back(fmt::format(
+        "{} {}{}, at {}.", history.steps == 0 ? "It holds" : "The peak is", labelledBytes(history, summary.peak.bytes),
+        listsAll ? " in " + countText(peakBuffers, "buffer") : "", momentText(history, summary.peak.moment)));
     if (!parts.empty()) {
         summary.line = fmt::format("{} {}", categoryLabel(parts.front().category), bytesText(parts.front().bytes));
         const std::string when =

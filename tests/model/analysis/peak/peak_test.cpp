@@ -5,6 +5,7 @@
 #include "model/analysis/peak/allocation_checks.h"
 #include "model/analysis/peak/failure.h"
 #include "model/analysis/peak/flame.h"
+#include "model/analysis/peak/peak_summary.h"
 #include "model/analysis/peak/stacked_bytes.h"
 #include "tests/model/allocations/trace_builder.h"
 
@@ -160,6 +161,33 @@ TEST(StackedBytes, AgreesWithBruteForce) {
         ++reached[stacked.allocationAt(40, height).value_or(std::pair(SIZE_MAX, 0)).first];
     }
     for (const size_t row : liveAt(*history, 40)) EXPECT_EQ(reached[row], history->allocations[row].bytes);
+}
+
+TEST(Failure, IsNotBlamedOnALeakThatCameLater) {
+    TraceBuilder job;
+    const int32_t keeping = job.at({{"train.py", 5, "main"}});
+    const auto refuse = [&] { job.add(TraceAction::OutOfMemory, 0, 100 * mib, job.at({{"train.py", 2, "main"}})); };
+    job.allocate(mib, job.at({{"train.py", 1, "main"}}));
+    refuse();
+    for (Moment step = 0; step < 8; ++step) {
+        const auto start = static_cast<Moment>(job.trace.entries.count());
+        job.allocate(10 * mib, keeping);
+        job.trace.annotations.push_back({"ProfilerStep#" + std::to_string(step), {start, start + 1}});
+        if (step == 5 || step == 7) refuse();
+    }
+    const HistoryPtr history = job.history();
+    std::vector<std::string_view> causes;
+    for (const AllocationFailure& failure : history->failures)
+        causes.push_back(causeName(explainFailure(*history, failure, findLeak(*history)).cause));
+    EXPECT_THAT(causes, ElementsAre("size", "growth", "growth"));
+}
+
+TEST(PeakSummary, CountsBuffersOnlyWhereAllAreListed) {
+    TraceBuilder job;
+    job.allocate(mib, job.at({{"train.py", 1, "main"}}));
+    EXPECT_THAT(summarisePeak(job.history(), 1).sentences.at(0), HasSubstr("1 MiB in 1 buffer, at"));
+    job.allocate(mib, job.at({}, {.category = BufferCategory::Unlisted}));
+    EXPECT_THAT(summarisePeak(job.history(), 1).sentences.at(0), HasSubstr("2 MiB, at"));
 }
 
 }  // namespace
