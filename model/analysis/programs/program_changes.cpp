@@ -1,6 +1,7 @@
 #include "model/analysis/programs/program_changes.h"
 
 #include <algorithm>
+#include <map>
 
 #include "model/analysis/programs/program_traffic.h"
 #include "model/analysis/programs/programs.h"
@@ -29,27 +30,51 @@ void addMemoryChanges(const Program& a, const Program& b, const auto& add) {
     add("temporaries", before.tempBytes, after.tempBytes);
 }
 
+/// What the collectives of each key send; -1 for a key where that is unknown for all of them.
+template <typename Key>
+std::map<Key, int64_t> sentByKey(const ProgramTraffic& traffic, const auto& keyOf) {
+    std::map<Key, int64_t> sent;
+    for (const Collective& collective : traffic.program().collectives) {
+        const int64_t bytes = traffic.sentBytes(collective);
+        int64_t& sum = sent.try_emplace(keyOf(traffic, collective), -1).first->second;
+        if (bytes >= 0) sum = checkedAdd(std::max<int64_t>(sum, 0), bytes);
+    }
+    return sent;
+}
+
+/// Calls `take(key, before, after)` for each key of either program. One that a program lacks sends nothing there.
+template <typename Key>
+void compareSent(const ProgramTraffic& a, const ProgramTraffic& b, const auto& keyOf, const auto& take) {
+    std::map<Key, std::pair<int64_t, int64_t>> both;
+    for (const auto& [key, bytes] : sentByKey<Key>(a, keyOf)) both[key].first = bytes;
+    for (const auto& [key, bytes] : sentByKey<Key>(b, keyOf)) both[key].second = bytes;
+    for (const auto& [key, bytes] : both) take(key, bytes.first, bytes.second);
+}
+
 void addTrafficChanges(const ProgramTraffic& a, const ProgramTraffic& b, const auto& add) {
     const TrafficTotal before = a.total();
     const TrafficTotal after = b.total();
-    const std::string sent = before.uncounted + after.uncounted > 0 ? "sent (where runs are known)" : "sent";
-    add(sent, before.sentBytes, after.sentBytes);
+    const auto knownSum = [](const TrafficTotal& total) {
+        return total.uncounted > 0 && total.uncounted == total.collectives ? -1 : total.sentBytes;
+    };
+    std::string sent = before.uncounted + after.uncounted > 0 ? "sent (where runs are known)" : "sent";
+    if (a.program().basis == Program::Basis::CutModule || b.program().basis == Program::Basis::CutModule)
+        sent = "sent (lower bound)";
+    add(sent, knownSum(before), knownSum(after));
     add(sent + " across hosts", before.acrossHostsBytes, after.acrossHostsBytes);
     // Groups can be matched by their axes or by their sizes, but not one with the other.
     if (a.mesh().axisSizes.empty() == b.mesh().axisSizes.empty()) {
-        std::map<std::string, std::pair<int64_t, int64_t>> byAxes;
-        for (const TrafficTotal& total : a.totalsByAxis()) byAxes[total.label].first = total.sentBytes;
-        for (const TrafficTotal& total : b.totalsByAxis()) byAxes[total.label].second = total.sentBytes;
-        for (const auto& [axes, bytes] : byAxes) add(fmt::format("{} over {}", sent, axes), bytes.first, bytes.second);
+        compareSent<std::string>(
+            a, b, [](const ProgramTraffic& traffic, const Collective& one) { return traffic.spread(one).label(); },
+            [&](const std::string& axes, int64_t was, int64_t is) {
+                add(fmt::format("{} over {}", sent, axes), was, is);
+            });
     }
-    std::map<CollectiveKind, std::pair<int64_t, int64_t>> byKind;
-    for (const Collective& one : a.program().collectives)
-        byKind[one.kind].first += std::max<int64_t>(a.sentBytes(one), 0);
-    for (const Collective& one : b.program().collectives)
-        byKind[one.kind].second += std::max<int64_t>(b.sentBytes(one), 0);
-    for (const auto& [kind, bytes] : byKind) {
-        add(fmt::format("{} by {}", sent, collectiveName(kind)), bytes.first, bytes.second);
-    }
+    compareSent<CollectiveKind>(
+        a, b, [](const ProgramTraffic&, const Collective& one) { return one.kind; },
+        [&](CollectiveKind kind, int64_t was, int64_t is) {
+            add(fmt::format("{} by {}", sent, collectiveName(kind)), was, is);
+        });
 }
 
 void addChanges(const ComparedProgram& a, const ComparedProgram& b, std::vector<ProgramChange>& changes) {

@@ -18,6 +18,12 @@ std::pair<int32_t, bool> spreadKey(const Collective& collective) {
     return {collective.groups, collective.kind == CollectiveKind::Permute};
 }
 
+/// Sums that count none of their collectives are unknown, and not zero.
+void forgetHostsIfUncounted(TrafficTotal& total) {
+    if (total.collectives > 0 && total.uncounted == total.collectives)
+        total.withinHostBytes = total.acrossHostsBytes = -1;
+}
+
 FieldValue runsValue(const Collective& collective) {
     if (collective.runs < 0) return FieldValue().shownAs("unknown");
     FieldValue runs(collective.runs);
@@ -135,6 +141,7 @@ std::vector<TrafficTotal> ProgramTraffic::totalsByAxis() const {
     std::vector<TrafficTotal> totals;
     for (auto& [label, total] : byLabel) {
         total.label = label;
+        forgetHostsIfUncounted(total);
         totals.push_back(std::move(total));
     }
     std::ranges::stable_sort(totals, std::greater(), &TrafficTotal::sentBytes);
@@ -144,6 +151,7 @@ std::vector<TrafficTotal> ProgramTraffic::totalsByAxis() const {
 TrafficTotal ProgramTraffic::total() const {
     TrafficTotal total{.label = "all"};
     for (const Collective& collective : program_->collectives) addTo(total, collective);
+    forgetHostsIfUncounted(total);
     return total;
 }
 
@@ -239,7 +247,8 @@ std::string trafficHeadline(const ProgramTraffic& traffic) {
     std::string headline =
         fmt::format("{}: {} on {}", program.name(), countText(total.collectives, "collective"), where);
     if (total.uncounted == total.collectives) return headline;
-    return fmt::format("{}; each device sends {}{} in a call", headline, total.uncounted > 0 ? "at least " : "",
+    const bool isPartial = total.uncounted > 0 || program.basis == Program::Basis::CutModule;
+    return fmt::format("{}; each device sends {}{} in a call", headline, isPartial ? "at least " : "",
                        bytesText(total.sentBytes));
 }
 

@@ -173,5 +173,24 @@ TEST(ProgramChanges, TellApartProgramsOfEqualMemory) {
             {"sent", sent}, {"sent across hosts", sent}, {"sent over model", sent}, {"sent by all-reduce", sent}}));
 }
 
+TEST(ProgramChanges, DoNotTakeUnknownTrafficForNone) {
+    const Program before = dumped(0);
+    Program after = before;
+    for (Collective& collective : after.collectives) collective.runs = -1;
+    EXPECT_THAT(programChanges(runOf({before}), runOf({after})), IsEmpty());
+    const ProgramTraffic unknown = trafficOf(after, {});
+    EXPECT_EQ(unknown.total().acrossHostsBytes, -1);
+    EXPECT_EQ(unknown.totalsByAxis().at(0).withinHostBytes, -1);
+}
+
+TEST(ProgramChanges, LabelTheTrafficOfAModuleThatIsCutShort) {
+    const Program whole = dumped(0);
+    Program cut = whole;
+    cut.basis = Program::Basis::CutModule;
+    cut.collectives.pop_back();
+    EXPECT_EQ(programChanges(runOf({whole}), runOf({cut})).at(0).figure, "sent (lower bound)");
+    EXPECT_THAT(trafficHeadline(trafficOf(cut, {})), HasSubstr("at least"));
+}
+
 }  // namespace
 }  // namespace shardscope::test
