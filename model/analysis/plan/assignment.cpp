@@ -116,7 +116,7 @@ private:
         const bool isLesserState = array.owner >= 0 && array.shape.size() < arrays_[array.owner].shape.size();
         const auto found = plan_.rules.empty() ? std::nullopt : matcher_.match(array, meshFor(row), isLesserState);
         if (!found) return false;
-        // It is found in the path of added state too, whose summed axes cannot be split.
+        // A parameter's rule also matches its added factored state, which cannot be split on the axes summed over.
         if (isAdded(row) && array.shape != arrays_[array.owner].shape) {
             const Array whole{.shape = arrays_[array.owner].shape, .sharding = found->sharding};
             if (ShardingPtr summed = cache_.followed(whole, array.shape)) {

@@ -31,7 +31,10 @@ public:
         std::multimap<int64_t, ArrayRow> followers;
         for (ArrayRow row = 0; row < state_.arrays().size(); ++row) {
             const Array& array = state_.arrays()[row];
-            if (array.owner >= 0 && array.countsOnDevices()) followers.emplace(array.owner, row);
+            if (array.owner >= 0 && array.countsOnDevices()) {
+                const int64_t tied = state_.arrays()[array.owner].aliasOf;
+                followers.emplace(tied >= 0 ? tied : array.owner, row);
+            }
             if (array.owner >= 0 || array.aliasOf >= 0) continue;
             leaders.push_back(row);
             paths.emplace_back(array.path);

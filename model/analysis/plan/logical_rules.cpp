@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/notation/literal.h"
+#include "model/notation/print.h"
 
 namespace shardscope {
 namespace {
@@ -53,10 +54,7 @@ void collectRules(const notation::PastedText& text, const Literal& list, std::ve
 
 std::string nameText(const std::string& name) {
     static const RE2 plain(R"([A-Za-z_]\w*)");
-    if (RE2::FullMatch(name, plain)) return name;
-    std::string text = "'";
-    for (const char c : name) text += c == '\'' || c == '\\' ? std::string{'\\', c} : std::string{c};
-    return text + "'";
+    return RE2::FullMatch(name, plain) ? name : pythonString(name);
 }
 
 std::string ruleText(const LogicalRule& rule) {

@@ -47,6 +47,7 @@ MeshCosts::MeshCosts(const MeasuredCapture& recorded, const Plan& plan, const Jo
       hasStages_(std::ranges::any_of(recorded.meshes(), [](const MeshPtr& mesh) { return mesh->parent != nullptr; })) {
     requireSizeFreeSpecs(plan);
     limits::require(std::ssize(plan.mesh), limits::rank, "mesh axes");
+    // Specs name axes and no sizes, so a mesh of one device resolves the rules for every mesh.
     std::vector<PlannedAxis> axes = plan.mesh;
     for (PlannedAxis& axis : axes) axis.size = 1;
     const MeshPtr probe = meshOf(axes);
@@ -133,6 +134,7 @@ int64_t MeshCosts::shardBytes(const ArrayClass& arrays, const Shape& sizes, std:
     return byteCount(elements, arrays.bits);
 }
 
+/// The fullest device is either the one of the mesh with most fixed bytes, or one outside it with those alone.
 void MeshCosts::addFixed(int64_t devices, MeshCost& cost) const {
     if (fixedRecords_.empty()) return;
     const auto outside =

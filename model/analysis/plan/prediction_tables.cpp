@@ -5,6 +5,14 @@
 #include "model/sharding/description.h"
 
 namespace shardscope {
+namespace {
+
+/// `the dry run peaks at an estimated 3 GiB`
+std::string stepPeakText(const StepPeak& peak) {
+    return fmt::format("{} peaks at {}{}", peak.name, peak.exact ? "" : "an estimated ", bytesText(peak.bytes));
+}
+
+}  // namespace
 
 std::string originText(const Prediction& prediction, ArrayRow array) {
     const SpecOrigin origin = prediction.origins[array];
@@ -35,8 +43,7 @@ std::string headroomText(int64_t bytes, int64_t limit, const std::optional<StepP
     if (!peak)
         return fmt::format("the state fits, and leaves {} of {} for activations", bytesText(limit - bytes),
                            bytesText(limit));
-    const std::string step =
-        fmt::format("{} peaks at {}{}", peak->name, peak->exact ? "" : "an estimated ", bytesText(peak->bytes));
+    const std::string step = stepPeakText(*peak);
     if (peak->bytes > limit) {
         return fmt::format("the state fits, but {}, which is {} over the limit of {}", step,
                            bytesText(peak->bytes - limit), bytesText(limit));
@@ -70,10 +77,7 @@ std::string verdictText(const MeasuredCapture& recorded, const Prediction& predi
                            countText(std::ssize(prediction.overLimit), "device is", "devices are"),
                            idsText(prediction.overLimit));
     }
-    if (device.memoryLimit < 0 && prediction.peak) {
-        text += fmt::format(", and {} peaks at {}{}", prediction.peak->name,
-                            prediction.peak->exact ? "" : "an estimated ", bytesText(prediction.peak->bytes));
-    }
+    if (device.memoryLimit < 0 && prediction.peak) text += ", and " + stepPeakText(*prediction.peak);
     if (device.memoryLimit < 0) return text + "; its limit is unknown.";
     return fmt::format("{}: {}{}.", text, headroomText(bytes, device.memoryLimit, prediction.peak),
                        prediction.uneven.empty() ? "" : ", but some sizes do not divide");

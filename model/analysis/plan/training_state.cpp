@@ -50,6 +50,12 @@ bool isOptimizerName(const std::string& name) {
     return additionNamed(name).kind == Addition::Kind::Optimizer;
 }
 
+/// Whether it is a master copy or a moving average, which has the optimizer's role without being its state.
+bool isWeightCopy(const Array& array) {
+    const auto* found = std::ranges::find(additions, array.slot, &Addition::name);
+    return found != additions.end() && found->kind == Addition::Kind::Copy;
+}
+
 Role roleSpelled(std::string_view spelling) {
     constexpr auto starts = std::to_array<std::pair<std::string_view, Role>>({{"param", Role::Parameter},
                                                                               {"weight", Role::Parameter},
@@ -109,21 +115,28 @@ public:
         limits::require(std::ssize(arrays_), limits::arrays, "arrays");
         if (parameters_.empty()) warnings.push_back(fmt::format("there is no parameter to add {} to", addition.name));
         if (skipped == 0) return;
+        constexpr std::array<std::string_view, 3> kindNames{"gradients", "such a copy", "optimizer state"};
         warnings.push_back(fmt::format("{} is not added to {} for which the capture has {} already", addition.name,
                                        countText(skipped, "parameter"),
-                                       addition.kind == Addition::Kind::Gradients ? "gradients" : "optimizer state"));
+                                       kindNames.at(static_cast<size_t>(addition.kind))));
     }
 
 private:
     std::vector<bool> parametersThatHave(const Addition& addition, std::vector<std::string>& warnings) const {
         std::vector<bool> served(recordedCount_);
-        if (addition.kind == Addition::Kind::Copy) return served;
         const Role role = addition.kind == Addition::Kind::Gradients ? Role::Gradient : Role::Optimizer;
         int64_t unlinked = 0;
         for (const Array& array : std::span(arrays_).first(recordedCount_)) {
-            if (array.role != role || array.shape.empty()) continue;
-            if (array.owner >= 0) served[array.owner] = true;
-            unlinked += array.owner < 0 ? 1 : 0;
+            const bool isOfKind =
+                addition.kind == Addition::Kind::Copy ? array.slot == addition.name : !isWeightCopy(array);
+            if (array.role != role || array.shape.empty() || !isOfKind) continue;
+            if (array.owner < 0) {
+                ++unlinked;
+                continue;
+            }
+            // What is recorded under one name of a tied weight serves the weight.
+            const int64_t tied = arrays_[array.owner].aliasOf;
+            served[tied >= 0 ? tied : array.owner] = true;
         }
         if (unlinked > 0) {
             warnings.push_back(fmt::format("the capture has {} of no known parameter, so {} may be counted twice",
@@ -241,8 +254,9 @@ std::vector<std::string> addTrainingState(const Plan& plan, std::vector<Array>& 
 
 std::string missingTrainingState(const std::vector<Array>& arrays, const std::vector<std::string>& training) {
     const auto has = [&](Role role) {
-        return std::ranges::any_of(arrays,
-                                   [&](const Array& array) { return array.role == role && !array.shape.empty(); });
+        return std::ranges::any_of(arrays, [&](const Array& array) {
+            return array.role == role && !array.shape.empty() && !isWeightCopy(array);
+        });
     };
     std::vector<std::string_view> missing;
     if (!has(Role::Gradient)) missing.emplace_back("gradients");

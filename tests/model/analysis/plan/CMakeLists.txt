@@ -1,1 +1,1 @@
-shardscope_tests(plan shardscope_plan)
+shardscope_tests(plan shardscope_plan shardscope_program_analysis)

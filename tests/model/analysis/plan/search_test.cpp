@@ -4,7 +4,10 @@
 
 #include "model/analysis/plan/fewest_changes.h"
 #include "model/analysis/plan/logical_rules.h"
+#include "model/analysis/plan/step_peaks.h"
+#include "model/programs/program_tables.h"
 #include "tests/model/analysis/plan/models.h"
+#include "tests/support/memory_source.h"
 
 namespace shardscope::test {
 namespace {
@@ -187,6 +190,30 @@ TEST(FewestChanges, DoesNotPassALayoutWhoseStepIsOverTheLimit) {
     EXPECT_EQ(textWith(1010),
               "On the recorded layout, the state fits, but the program step peaks at 1010 B, which is 10 B over the "
               "limit of 1000 B.");
+}
+
+TEST(FewestChanges, CountTheStateOfATiedWeight) {
+    const ShardingPtr whole = onMesh(mesh({{"data", 4}}), {});
+    std::vector arrays{array("embed", {400}, whole), array("head", {400}, whole),
+                       withRole(array("mu/head", {400}, whole), Role::Optimizer, 1), array("w", {600}, whole)};
+    arrays[1].aliasOf = 0;
+    // Out of 5600 B, quartering saves 2400 B for the embedding with its state, and 1800 B for the other.
+    const FewestChanges found = fewestChanges(*measured(arrays), {.memoryLimit = 3200}).value_or(FewestChanges());
+    ASSERT_EQ(found.changes.size(), 1);
+    EXPECT_EQ(found.changes[0].savedBytes, 2400);
+}
+
+TEST(StepPeaks, LeaveOutAModuleThatIsCutShort) {
+    const auto peaksOf = [](Program::Basis basis) {
+        const auto source = std::make_shared<MemorySource>(devices(4));
+        const Program program{.basis = basis, .deviceCount = 4, .axisNames = {"data"}, .axisSizes = {4}};
+        source->addTableSet({.kind = std::string(programKind), .name = "jit_step"}, tablesOfProgram(program));
+        return stepPeaksOf({source, bareModel()});
+    };
+    EXPECT_EQ(peaksOf(Program::Basis::Module).peaks.size(), 1);
+    const StepPeaks cut = peaksOf(Program::Basis::CutModule);
+    EXPECT_TRUE(cut.peaks.empty());
+    EXPECT_THAT(cut.warnings, ElementsAre(HasSubstr("jit_step is cut short")));
 }
 
 }  // namespace

@@ -98,6 +98,23 @@ TEST(TrainingState, IsAddedOnlyWhereItIsMissing) {
     EXPECT_EQ(predict(*bareModel(), {}).missingState, "gradients and optimizer state");
 }
 
+TEST(TrainingState, ACopyOfTheWeightsIsNoOptimizer) {
+    for (const char* copy : {"ema", "master"}) {
+        const Prediction copied = predict(*bareModel(), {.training = {"gradients", copy}});
+        EXPECT_EQ(copied.missingState, "optimizer state") << copy;
+        EXPECT_EQ(predict(*copied.measured, {.training = {"adam", copy}}).measured->bytesOn(0),
+                  5 * predict(*bareModel(), {}).measured->bytesOn(0))
+            << copy;
+    }
+}
+
+TEST(TrainingState, IsNotAddedAgainUnderATiedWeightsOtherName) {
+    std::vector arrays{bareParameter("embed", {100}), bareParameter("head", {100}),
+                       withRole(array("head.grad", {100}, nullptr), Role::Gradient, 1)};
+    arrays[1].aliasOf = 0;
+    EXPECT_EQ(predict(*measured(arrays), {.training = {"gradients"}}).measured->bytesOn(0), 800);
+}
+
 TEST(RulesFile, ReadsAsPeopleSaveIt) {
     const Plan plan = parseRulesText(
         "\uFEFF# A plan\r\nmesh: a=2, b=4\r\n\r\nLimit: h100\r\nwith: gradients\r\nlogical_axis_rules: [\r\n"
