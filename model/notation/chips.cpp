@@ -41,7 +41,10 @@ std::string chipKey(std::string_view name) {
     }
     if (key.ends_with("gb")) key.resize(key.size() - 2);
     if (key == "h10080") return "h100";
-    return key == "v5lite" ? "v5e" : key;
+    // As JAX's device_kind has them.
+    if (key == "v5lite") return "v5e";
+    if (key == "v6lite") return "v6e";
+    return key == "v5" ? "v5p" : key;
 }
 
 }  // namespace

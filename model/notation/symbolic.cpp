@@ -41,7 +41,7 @@ private:
     }
     [[noreturn]] void unexpected(std::string_view wanted) {
         if (atEnd()) fail("{} is missing at its end", wanted);
-        fail("{} is missing before '{}'", wanted, rest_.substr(0, 20));
+        fail("{} is missing before '{}'", wanted, shortened(rest_, 20));
     }
     void expect(char wanted) {
         if (!take(wanted)) unexpected(fmt::format("'{}'", wanted));

@@ -301,6 +301,8 @@ TEST(Parse, ALimitMayNameAChip) {
         EXPECT_EQ(parseMemoryLimit(text), int64_t{81'559} << 20) << text;
     EXPECT_EQ(parseMemoryLimit("NVIDIA A100-SXM4-40GB"), int64_t{40} << 30);
     EXPECT_EQ(parseMemoryLimit("TPU v5 lite"), int64_t{16} << 30);
+    EXPECT_EQ(parseMemoryLimit("TPU v6 lite"), int64_t{32} << 30);
+    EXPECT_EQ(parseMemoryLimit("TPU v5"), int64_t{95} << 30);
     EXPECT_EQ(parseMemoryLimit("80 GB"), 80'000'000'000);
     EXPECT_THAT([] { parseMemoryLimit("a100"); }, failsWith("a100-40gb or a100-80gb"));
     EXPECT_THAT([] { parseMemoryLimit("h100 nvl"); }, failsWith("nor one of the chips t4, l4"));
