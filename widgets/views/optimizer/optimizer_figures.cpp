@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "model/core/wording.h"
@@ -11,6 +12,18 @@
 #include "widgets/views/layout/layout_figure.h"
 
 namespace shardscope {
+namespace {
+
+std::string totalStateText(const MeasuredCapture& measured, const OptimizerReport& report) {
+    const int64_t total = std::accumulate(report.deviceBytes.begin(), report.deviceBytes.end(), int64_t{0}, sumIfKnown);
+    const bool leavesSomeOut = std::ranges::any_of(measured.arrays(), [](const Array& array) {
+        return array.role == Role::Optimizer && array.takesDeviceMemory() && !array.countsOnDevices();
+    });
+    if (total < 0 || (leavesSomeOut && total == 0)) return "where the state lies is unknown";
+    return fmt::format("{}{} in all", leavesSomeOut ? "at least " : "", bytesText(total));
+}
+
+}  // namespace
 
 FigurePtr optimizerBytesFigure(const MeasuredCapturePtr& measured, const OptimizerReport& report) {
     if (report.optimizers.empty() && report.sharedState.empty()) {
@@ -21,8 +34,7 @@ FigurePtr optimizerBytesFigure(const MeasuredCapturePtr& measured, const Optimiz
               measured->sharedDevices(),
               {{"optimizer state", Tint::ofRole(Role::Optimizer), knownValues(report.deviceBytes)}}};
     for (const OptimizerState& optimizer : report.optimizers) bars.frame.facts.push_back(optimizer.label());
-    bars.frame.facts.push_back(
-        bytesText(std::accumulate(report.deviceBytes.begin(), report.deviceBytes.end(), int64_t{0})) + " in all");
+    bars.frame.facts.push_back(totalStateText(*measured, report));
     return barsFigure(std::move(bars));
 }
 
