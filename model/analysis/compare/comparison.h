@@ -55,7 +55,7 @@ Comparison compare(MeasuredCapturePtr before, MeasuredCapturePtr after, const Jo
 /// The traffic of one of the comparison's arrays alone, over the same devices; empty unless it is resharded.
 Traffic trafficOf(const Comparison& comparison, const ArrayChange& change, const Job& job = {});
 
-/// `2 resharded, 1 added; 40 arrays are the same.`, and how many arrays were matched under another name.
+/// `2 resharded, 1 added; 40 arrays have the same layout.`, and how many were matched under another name.
 std::string changesText(const Comparison& comparison);
 /// A record for each array that differs.
 Records changeRecords(const Comparison& comparison);
