@@ -180,6 +180,11 @@ void NewObject::addLink(const std::string& name, const std::string& existing) co
     written(H5Lcreate_hard(object_, existing.c_str(), object_, name.c_str(), linkProperties(), H5P_DEFAULT));
 }
 
+void NewObject::remove(const std::string& name) const {
+    const WriteCall call;
+    written(H5Ldelete(object_, name.c_str(), H5P_DEFAULT));
+}
+
 void NewObject::addTexts(const std::string& name, std::span<const std::string> texts) const {
     const WriteCall call;
     const FixedTexts fixed(texts);

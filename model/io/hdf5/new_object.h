@@ -34,6 +34,8 @@ public:
     /// that HDF5 lacks is named in an attribute.
     NewObject addDataset(const std::string& name, const Dtype& dtype, const Shape& shape, bool tagged = false) const;
     void addLink(const std::string& name, const std::string& existing) const;
+    /// Takes a member out again. Its room in the file may stay unused.
+    void remove(const std::string& name) const;
     void addTexts(const std::string& name, std::span<const std::string> texts) const;
     void addBytes(const std::string& name, std::string_view bytes) const;
     template <typename Number>

@@ -321,6 +321,8 @@ TEST_F(Pack, LeavesOutTheValuesOfAnArrayThatLacksALaterChunk) {
     fs::copy(dataPath("formats/orbax_values_zarr2"), inputs / "saved", fs::copy_options::recursive);
     fs::remove(inputs / "saved/kernel/1.1");
     EXPECT_THAT(pack(*openDirectly(inputs / "saved"), target), ElementsAre(HasSubstr("kernel/1.1")));
+    const MeasuredCapturePtr capture = loadCapture(*openDirectly(target), "");
+    EXPECT_THAT(capture->arrays()[capture->require("kernel")].values, IsEmpty());
 }
 
 TEST_F(Pack, NeverMovesACheckpointOntoARecordingsDevices) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
 #include "model/core/error.h"
 #include "model/core/wording.h"
@@ -181,35 +180,19 @@ private:
             group.addBytes("serialized", parts_.source->functionBytes(*function.serialized, step_));
     }
 
-    /// Empty if its values can be read. A checkpoint is often copied without them, which its metadata does not show.
-    std::string whyUnreadable(const Array& array) const {
-        if (!array.problem.empty() || array.values.empty() || array.values.front().location.format == formatId)
-            return array.problem;
-        try {
-            std::set<Box> tried;
-            for (const Buffer& buffer : parts_.source->buffers(array, step_)) {
-                if (isEmpty(buffer.box) || !tried.insert(buffer.box).second) continue;
-                Box corner = buffer.box;
-                for (Range& range : corner) range.stop = range.start + 1;
-                parts_.source->read(array, buffer, corner, step_);
-            }
-        } catch (const Error& error) {
-            return error.what();
-        }
-        return {};
-    }
-
     void writeValues(const NewObject& group, const Capture& capture) {
         int64_t unreadable = 0;
         std::string example;
         for (size_t row = 0; row < capture.arrays.size(); ++row) {
             const Array& array = capture.arrays[row];
-            const std::string problem = whyUnreadable(array);
+            std::string problem = array.problem;
+            if (problem.empty() && !array.values.empty()) {
+                report(static_cast<double>(row) / static_cast<double>(capture.arrays.size()));
+                problem = within(fmt::format("array '{}'", array.path), [&] {
+                    return copyValues(*parts_.source, array, group, fmt::format("values/{}", row), step_);
+                });
+            }
             if (!problem.empty() && unreadable++ == 0) example = fmt::format("'{}': {}", array.path, problem);
-            if (!problem.empty() || array.values.empty()) continue;
-            report(static_cast<double>(row) / static_cast<double>(capture.arrays.size()));
-            within(fmt::format("array '{}'", array.path),
-                   [&] { copyValues(*parts_.source, array, group, fmt::format("values/{}", row), step_); });
         }
         if (unreadable == 0) return;
         warnings_.push_back(fmt::format("capture '{}': the values of {} are left out, such as {}", capture.info.name,

@@ -4,6 +4,7 @@
 
 #include "model/core/blocks.h"
 #include "model/core/error.h"
+#include "model/io/hdf5/group.h"
 #include "model/sharding/layout.h"
 
 namespace shardscope::h5 {
@@ -74,21 +75,31 @@ int64_t distinctBytes(const std::vector<Buffer>& buffers, const Dtype& dtype) {
     return byteCount(elements, std::max(dtype.bits, 8));
 }
 
-}  // namespace
+/// A failure to read a checkpoint, as opposed to one to write.
+struct LostValues : Error {
+    using Error::Error;
+};
 
-void copyValues(const Source& source, const Array& array, const NewObject& capture, const std::string& place,
-                const Job& job) {
-    const std::vector<Buffer> buffers = source.buffers(array, job);
-    if (buffers.empty()) return;
-    within(buffers.front().location.file, [&] { capture.requireRoom(distinctBytes(buffers, array.dtype)); });
-    const NewObject group = capture.addGroup(place);
+template <typename Read>
+auto readOrLose(const Array& array, const Read& read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        if (array.values.front().location.format == formatId) throw;
+        throw LostValues(error.what());
+    }
+}
+
+void copyBuffers(const Source& source, const Array& array, const std::vector<Buffer>& buffers, const NewObject& group,
+                 const Job& job) {
     const ShardNames names(array);
     // A model or an ordinary HDF5 file stores all copies of a shard once, and so does its snapshot.
     std::map<std::tuple<std::string, std::string, Box>, std::string> copied;
     const auto copyShard = [&](const Buffer& buffer, const StoredShard& shard) {
         std::optional<NewObject> dataset;
         const auto copy = [&](const Box& slab) {
-            const RawBlock block = source.read(array, buffer, movedInto(slab, shard.box), job);
+            const RawBlock block =
+                readOrLose(array, [&] { return source.read(array, buffer, movedInto(slab, shard.box), job); });
             if (!dataset)
                 dataset = group.addDataset(shard.name, block.dtype, shard.shape, block.dtype.name != array.dtype.name);
             dataset->fill(names.withoutStackedAxes(slab), block.bytes.data());
@@ -109,6 +120,23 @@ void copyValues(const Source& source, const Array& array, const NewObject& captu
             }
         }
     }
+}
+
+}  // namespace
+
+std::string copyValues(const Source& source, const Array& array, const NewObject& capture, const std::string& place,
+                       const Job& job) {
+    std::vector<Buffer> buffers;
+    try {
+        buffers = readOrLose(array, [&] { return source.buffers(array, job); });
+        if (buffers.empty()) return {};
+        within(buffers.front().location.file, [&] { capture.requireRoom(distinctBytes(buffers, array.dtype)); });
+        copyBuffers(source, array, buffers, capture.addGroup(place), job);
+    } catch (const LostValues& lost) {
+        if (!buffers.empty()) capture.remove(place);
+        return lost.what();
+    }
+    return {};
 }
 
 }  // namespace shardscope::h5
