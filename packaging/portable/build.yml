@@ -31,6 +31,7 @@ dependencies:
   - zstd
   - zlib
   - minizip=4
+  - blosc=1.21
 
   # For the tests.
   - gtest
