@@ -1,13 +1,16 @@
 #include <cmath>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "app/cli/inputs.h"
 #include "app/cli/listing.h"
 #include "model/analysis/checks/findings.h"
+#include "model/analysis/checks/previous_capture.h"
 #include "model/analysis/plan/expectations.h"
 #include "model/core/error.h"
 #include "model/core/wording.h"
+#include "model/data/checkpoint_facts.h"
 #include "model/notation/chips.h"
 
 namespace shardscope::cli {
@@ -70,18 +73,41 @@ bool failsOn(std::string_view name, std::optional<Severity> worst) {
     return false;
 }
 
+/// Freeing 100,000 arrays and their findings one by one takes a tenth of the command's time.
+void keepUntilExit(std::shared_ptr<const void> large) {
+    static auto* const kept = new std::vector<std::shared_ptr<const void>>();
+    kept->push_back(std::move(large));
+}
+
+/// Reads the capture that is checked, and meanwhile the one before it, which the source then keeps for the checks.
+MeasuredCapturePtr loadWithPrevious(const Inputs& inputs, const Source& source) {
+    const RunInfo& runInfo = source.runInfo();
+    const auto usual = defaultCapture(runInfo);
+    const auto previous =
+        previousCaptureOf(runInfo, inputs.capture.empty() && usual ? runInfo.captures[*usual].name : inputs.capture);
+    if (!previous || std::ranges::any_of(*runInfo.devices, isWritingRank)) return inputs.load(source);
+    auto ahead = std::async(std::launch::async, [&] { return source.measuredCapture(*previous, inputs.sizes(), {}); });
+    MeasuredCapturePtr measured = inputs.load(source);
+    try {
+        keepUntilExit(ahead.get());
+    } catch (const Error&) {
+        // The checks read it again, and say why it cannot be read.
+    }
+    return measured;
+}
+
 int check(const CheckOptions& options) {
     requireOneFormat(options.json, options.csv);
     const Thresholds thresholds = thresholdsOf(options);
     const Plan expected = within("--expect", [&] { return parseExpectations(options.expectations); });
     RunContext context{options.inputs.open()};
-    context.measured = options.inputs.load(*context.source);
+    context.measured = loadWithPrevious(options.inputs, *context.source);
     context.timeline =
         std::make_shared<const Timeline>(context.source->timeline(perLogQuery(context.runInfo().logs), {}));
     warn(context.timeline->warnings());
-    const Findings findings = findingsOf(context, thresholds, options.allValues ? progressJob("Reading values") : Job(),
-                                         options.allValues ? INT64_MAX : defaultValueBudget,
-                                         options.expectations.empty() ? nullptr : &expected);
+    Findings findings = findingsOf(context, thresholds, options.allValues ? progressJob("Reading values") : Job(),
+                                   options.allValues ? INT64_MAX : defaultValueBudget,
+                                   options.expectations.empty() ? nullptr : &expected);
     if (options.json) {
         printJson(findingsJson(findings, context));
     } else if (options.csv) {
@@ -89,7 +115,10 @@ int check(const CheckOptions& options) {
     } else {
         printFindings(findings, context);
     }
-    return failsOn(options.failOn, findings.worst()) ? 1 : 0;
+    const bool fails = failsOn(options.failOn, findings.worst());
+    keepUntilExit(context.measured);
+    keepUntilExit(std::make_shared<const Findings>(std::move(findings)));
+    return fails ? 1 : 0;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "model/core/text.h"
 #include "model/core/wording.h"
@@ -20,14 +21,14 @@ std::string_view takeDigits(std::string_view& rest) {
 }  // namespace
 
 void writePathPattern(std::string_view path, std::string& pattern) {
-    pattern.clear();
+    pattern.resize(path.size());
+    char* end = pattern.data();
+    bool isInNumber = false;
     for (const char c : path) {
-        if (!isDigit(c)) {
-            pattern += c;
-        } else if (pattern.empty() || pattern.back() != '0') {
-            pattern += '0';
-        }
+        const bool wasInNumber = std::exchange(isInNumber, isDigit(c));
+        if (!isInNumber || !wasInNumber) *end++ = isInNumber ? '0' : c;
     }
+    pattern.resize(end - pattern.data());
 }
 
 std::string foldedPath(std::span<const std::string_view> paths) {

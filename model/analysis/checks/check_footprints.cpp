@@ -2,6 +2,7 @@
 
 #include "model/analysis/checks/checks.h"
 #include "model/analysis/optimizer/optimizer_state.h"
+#include "model/core/large_vector.h"
 #include "model/core/wording.h"
 #include "model/sharding/description.h"
 #include "model/sharding/pieces.h"
@@ -172,7 +173,8 @@ void checkFootprints(CheckContext& checks) {
     const std::vector<int64_t> stateBytes = stateCopiedAlike(measured);
     const auto leaner = leanerSiblings(checks);
     CopiedShards copied;
-    checks.found.reserve(measured.arrays().size());
+    // An array may be both copied and uneven. Room that stays unused costs nothing.
+    reserveLarge(checks.found, 2 * measured.arrays().size());
     for (ArrayRow row = 0; row < measured.arrays().size(); ++row) {
         const Array& array = measured.arrays()[row];
         const Footprint& footprint = measured.footprint(row);

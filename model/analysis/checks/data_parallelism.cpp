@@ -26,9 +26,11 @@ DataParallelism::DataParallelism(const MeasuredCapture& measured)
 }
 
 bool DataParallelism::isPlain() const {
-    if (wholeBytesByCopies_.empty() || Peers(measured_).stages() > 1) return false;
+    if (wholeBytesByCopies_.empty()) return false;
     const double everywhere = wholeBytesByCopies_.rbegin()->second;
-    return hasRoles_ ? splitArrays_ == 0 && wholeBytesByCopies_.size() == 1 : everywhere >= 0.9 * modelBytes_;
+    const bool isWhole =
+        hasRoles_ ? splitArrays_ == 0 && wholeBytesByCopies_.size() == 1 : everywhere >= 0.9 * modelBytes_;
+    return isWhole && Peers(measured_).stages() <= 1;
 }
 
 bool DataParallelism::isFree(int64_t splitArrays) const {

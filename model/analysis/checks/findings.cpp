@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/analysis/checks/checks.h"
+#include "model/analysis/checks/previous_capture.h"
 #include "model/analysis/checks/value_stats.h"
 #include "model/analysis/memory/attribution.h"
 #include "model/analysis/peak/allocation_checks.h"
@@ -80,17 +81,10 @@ TimelinePtr timelineForChecks(const RunContext& context, const Job& job) {
 /// capture says only who wrote its chunks.
 MeasuredCapturePtr previousCapture(const RunContext& context, const Job& job) {
     const Capture& capture = context.measured->capture();
-    const std::vector<CaptureInfo>& captures = context.runInfo().captures;
-    const auto own = std::ranges::find(captures, capture.info.name, &CaptureInfo::name);
-    if (own == captures.end() || capture.function || hasWritingRanks(*context.measured)) return nullptr;
-    for (auto n = static_cast<size_t>(own - captures.begin()); n-- > 0;) {
-        if (captures[n].launch != own->launch) continue;
-        const bool isInSequence = (captures[n].step && own->step) || (captures[n].time && own->time);
-        if (!isInSequence || (own->step && captures[n].step > own->step)) return nullptr;
-        const MeasuredCapturePtr before = context.source->measuredCapture(n, capture.bindings, job.silent());
-        return hasWritingRanks(*before) ? nullptr : before;
-    }
-    return nullptr;
+    const auto previous = previousCaptureOf(context.runInfo(), capture.info.name);
+    if (!previous || capture.function || hasWritingRanks(*context.measured)) return nullptr;
+    const MeasuredCapturePtr before = context.source->measuredCapture(*previous, capture.bindings, job.silent());
+    return hasWritingRanks(*before) ? nullptr : before;
 }
 
 }  // namespace

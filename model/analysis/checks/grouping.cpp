@@ -5,6 +5,7 @@
 #include "model/analysis/checks/checks.h"
 #include "model/analysis/checks/data_parallelism.h"
 #include "model/analysis/memory/surplus.h"
+#include "model/core/large_vector.h"
 #include "model/core/sorted.h"
 #include "model/core/wording.h"
 #include "model/paths/path_pattern.h"
@@ -139,7 +140,7 @@ private:
         for (const size_t n : group.members) order.emplace_back(-found_[n].bytes, n);
         std::ranges::sort(order);
         Finding finding{.kind = group.kind, .bytes = group.bytes};
-        finding.occurrences.reserve(group.members.size() + group.followers.size());
+        reserveLarge(finding.occurrences, group.members.size() + group.followers.size());
         for (const auto& entry : order) finding.occurrences.push_back(std::move(found_[entry.second]));
         for (const size_t n : group.followers) finding.occurrences.push_back(std::move(found_[n]));
         if (group.bond == Bond::DataParallel) {

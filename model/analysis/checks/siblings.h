@@ -10,7 +10,7 @@ struct SiblingSet {
     std::vector<ArrayRow> rows;
 };
 
-/// The sets of two or more siblings, for the paths of which not all numberings have the same sharding. An array is in
+/// The sets of two or more siblings, for the paths of which not all numberings are cut alike. An array is in
 /// a set for each of its numbers, the first number's first. Aliases and arrays without a sharding are in none.
 std::vector<SiblingSet> mixedSiblings(const MeasuredCapture& measured);
 
