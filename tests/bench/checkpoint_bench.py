@@ -1,17 +1,18 @@
-"""Times opening a large distributed checkpoint against torch, and `check --values` against reading the file.
+"""Times opening a large distributed checkpoint against torch, and `check --values` against reading the files.
 
-Run it with a Python that has torch. The inputs take 1 GB.
+Run it with a Python that has torch. The inputs take 2 GB.
 """
 
 import argparse
 import json
 import pickle
+import statistics
 import struct
 import subprocess
 import sys
 from pathlib import Path
 
-from long_runs import compare, run_once
+from long_runs import Line, compare, run_once
 
 RANKS = 128
 ARRAYS = 2169  # the weights of a model of 80 layers, and two moments of each
@@ -57,6 +58,13 @@ def write_weights(path: Path, arrays: int = 32, side: int = 4096) -> None:
         file.writelines([struct.pack("<Q", len(text)), text, *[ones] * arrays])
 
 
+def write_chunks(folder: Path, chunks: int = 512, side: int = 1024) -> None:
+    import torch
+    from torch.distributed.checkpoint.state_dict_saver import save
+
+    save({f"w{n}": torch.ones(side, side, dtype=torch.bfloat16) for n in range(chunks)}, checkpoint_id=folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -64,20 +72,29 @@ def main() -> None:
     parser.add_argument("--generate", action="store_true", help="only write the inputs")
     options = parser.parse_args()
     checkpoint, weights = options.folder / "dcp", options.folder / "weights.safetensors"
+    chunked = options.folder / "dcp_values"
     if options.generate:
         if not checkpoint.exists():
             write_metadata(checkpoint)
         if not weights.exists():
             write_weights(weights)
+        if not chunked.exists():
+            write_chunks(chunked)
         return
     # In a process of its own, since a child's peak memory starts from its parent's.
     subprocess.run([sys.executable, *sys.argv, "--generate"], check=True)
-    seconds, _, mebibytes = run_once([options.program, "inspect", checkpoint, "--json"])
-    theirs = float(subprocess.check_output([sys.executable, "-c", TIME_TORCH, checkpoint]))
-    print(f"{ARRAYS * RANKS:,} chunks: {seconds:.2f} s, {mebibytes:.0f} MiB, {seconds / theirs:.2f} of read_metadata")
-    compare(
-        "check --values of 1 GiB, against cat", [[options.program, "check", weights, "--values"], ["cat", weights]], 3
+    openings = [run_once([options.program, "inspect", checkpoint, "--json"]) for _ in range(3)]
+    seconds, _, mebibytes = map(statistics.median, zip(*openings, strict=True))
+    theirs = statistics.median(
+        float(subprocess.check_output([sys.executable, "-c", TIME_TORCH, checkpoint])) for _ in range(3)
     )
+    print(f"{ARRAYS * RANKS:,} chunks: {seconds:.2f} s, {mebibytes:.0f} MiB, {seconds / theirs:.2f} of read_metadata")
+    for name, path, files in [
+        ("safetensors", weights, [weights]),
+        ("512 chunks", chunked, sorted(chunked.glob("*.distcp"))),
+    ]:
+        lines: list[Line] = [[options.program, "check", path, "--values"], ["cat", *files]]
+        compare(f"check --values of 1 GiB in {name}, against cat", lines, 7)
 
 
 if __name__ == "__main__":

@@ -43,5 +43,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     } catch (const Error&) {
         // A refusal is a right answer.
     }
+    input = ocdbt::Cursor({reinterpret_cast<const char*>(data), size});
+    try {
+        const ocdbt::Contents contents(read, {});
+        for (const std::string& key : contents.keysEndingIn("")) {
+            if (!contents.find(key)) std::abort();
+        }
+    } catch (const Error&) {
+        // Here too.
+    }
     return 0;
 }

@@ -66,6 +66,9 @@ Value Heap::text(Kind kind, std::string_view bytes) {
 }
 
 Value Heap::container(Kind kind, std::span<const Value> items) {
+    // Every object that is made without arguments has one, and nothing can change it.
+    static const Node emptyTuple{.kind = Kind::Tuple};
+    if (kind == Kind::Tuple && items.empty()) return Value(&emptyTuple);
     Node* node = newNode(kind);
     node->size = nodeSize(items.size());
     if (!items.empty()) node->items = copy(items, items.size());
@@ -73,7 +76,7 @@ Value Heap::container(Kind kind, std::span<const Value> items) {
 }
 
 Value Heap::object(Value callable, Value arguments) {
-    const Value parts[Node::PartCount] = {callable, arguments};
+    const Value parts[Node::Appended] = {callable, arguments};
     return container(Kind::Object, parts);
 }
 
@@ -107,7 +110,14 @@ void Heap::makeRoom(Node& node, size_t more) {
 
 Node* Heap::receiver(Value target, Kind kind) {
     if (target.kind() == Kind::Object) {
-        Value& part = target.node()->items[kind == Kind::Dict ? Node::Assigned : Node::Appended];
+        Node& object = *const_cast<Node*>(target.node());
+        // Few objects take items, so only those get the places for them.
+        if (object.size < Node::PartCount) {
+            object.items = copy({object.items, object.size}, Node::PartCount);
+            std::uninitialized_fill(object.items + object.size, object.items + Node::PartCount, Value());
+            object.size = Node::PartCount;
+        }
+        Value& part = object.items[kind == Kind::Dict ? Node::Assigned : Node::Appended];
         if (part.isNone()) part = container(kind);
         target = part;
     }

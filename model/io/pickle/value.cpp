@@ -63,7 +63,7 @@ Value Value::id() const {
 }
 
 Value Value::part(size_t index) const {
-    return kind() == Kind::Object ? node()->items[index] : Value();
+    return kind() == Kind::Object && index < node()->size ? node()->items[index] : Value();
 }
 
 }  // namespace shardscope::pickle

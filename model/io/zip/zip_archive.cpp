@@ -12,6 +12,20 @@ namespace shardscope {
 struct ZipWindow {
     ByteSourcePtr bytes;
     int64_t position = 0;
+    std::string page;  ///< The library reads its headers byte by byte.
+    int64_t pageStart = 0;
+
+    void take(void* into, int64_t count) {
+        constexpr int64_t pageBytes = 4096;
+        if (count > pageBytes) return bytes->readInto(position, count, into);
+        if (position < pageStart || position + count > pageStart + std::ssize(page)) {
+            page.clear();
+            // The directory is at the end, and is read backwards.
+            pageStart = std::clamp<int64_t>(bytes->size() - pageBytes, 0, position);
+            page = bytes->read(pageStart, std::min(pageBytes, bytes->size() - pageStart));
+        }
+        page.copy(static_cast<char*>(into), count, position - pageStart);
+    }
 
     static ZipWindow& of(voidpf stream) { return *static_cast<ZipWindow*>(stream); }
 
@@ -19,7 +33,7 @@ struct ZipWindow {
         ZipWindow& window = of(stream);
         const int64_t count = std::min(static_cast<int64_t>(size), window.bytes->size() - window.position);
         try {
-            window.bytes->readInto(window.position, count, into);
+            window.take(into, count);
         } catch (const Error&) {
             // No exception may pass through the library, which takes this for damage.
             return 0;
@@ -107,7 +121,7 @@ std::string ZipArchive::read(const std::string& name) {
     within(name, [&] { limits::require(size, limits::messageBytes, "bytes"); });
     // The declared size may be wrong, so memory is taken as the bytes come.
     std::string bytes;
-    std::string piece(65'536, '\0');
+    std::string piece(std::min<int64_t>(size + 1, 65'536), '\0');
     for (int got = 0; (got = unzReadCurrentFile(state_->zip.get(), piece.data(), piece.size())) > 0;) {
         bytes.append(piece, 0, got);
     }

@@ -84,6 +84,12 @@ public:
     }
 
 private:
+    struct OpenFile {
+        FileStamp stamp;
+        ByteSourcePtr bytes;
+        std::optional<SafetensorsFile> header;  ///< With the safetensors serialization.
+    };
+
     const DcpMetadata::Tensor& tensorNamed(const std::string& name) const {
         const auto named = metadata_.tensorOfName.find(name);
         if (named == metadata_.tensorOfName.end()) fail("{}: it has changed since it was opened", folder_.string());
@@ -102,16 +108,25 @@ private:
         fail("{}: it has changed since it was opened", folder_.string());
     }
 
-    static StoredTensor locate(const fs::path& file, const std::string& name, const DcpMetadata::Chunk& chunk,
-                               const Job& job) {
-        if (startsLikeSafetensors(Probe(file).head())) {
-            const SafetensorsFile header(file);
-            const auto found = header.tensors.find(name);
-            if (found == header.tensors.end()) fail("the file does not have it");
+    void open(const fs::path& file) {
+        if (open_ && open_->stamp == stampOf(file)) return;
+        open_.reset();
+        OpenFile opened{stampOf(file), std::make_shared<InputFile>(file)};
+        if (startsLikeSafetensors(opened.bytes->read(0, std::min<int64_t>(opened.bytes->size(), 4096))))
+            opened.header.emplace(file);
+        open_ = std::make_unique<OpenFile>(std::move(opened));
+    }
+
+    StoredTensor locate(const fs::path& file, const std::string& name, const DcpMetadata::Chunk& chunk,
+                        const Job& job) {
+        open(file);
+        if (const auto& header = open_->header) {
+            const auto found = header->tensors.find(name);
+            if (found == header->tensors.end()) fail("the file does not have it");
             return found->second.stored;
         }
         constexpr int64_t mostDecompressedBytes = int64_t{4} << 30;
-        const ByteSourcePtr bytes = partOf(std::make_shared<InputFile>(file), chunk.bytes);
+        const ByteSourcePtr bytes = partOf(open_->bytes, chunk.bytes);
         TorchFile saved(file, chunk.isCompressed ? decompressedZstd(bytes, mostDecompressedBytes, job) : bytes);
         const auto tensor = saved.tensor(saved.root());
         if (!tensor) fail("its chunk is not a dense tensor");
@@ -146,6 +161,7 @@ private:
     const DcpMetadata::Chunk* lastChunk_ = nullptr;
     StoredTensor stored_;
     size_t searchFrom_ = 0;
+    std::unique_ptr<OpenFile> open_;
 };
 
 class TorchDcpReader : public ReaderOf<TorchDcpReader> {
