@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <sstream>
 
 #include "model/core/text.h"
 #include "model/core/wording.h"
@@ -16,9 +16,13 @@ constexpr size_t widestColumn = 120;
 
 /// `-1.5e-09` or `-inf`, which no spreadsheet can take for a command.
 bool isNegativeNumber(std::string_view text) {
+    if (!text.starts_with('-')) return false;
+    if (text == "-inf" || text == "-nan") return true;
+    // libc++ before version 20 has no std::from_chars for floating point.
+    std::istringstream stream{std::string(text)};
+    stream.imbue(std::locale::classic());
     double number = 0;
-    const char* end = text.data() + text.size();
-    return text.starts_with('-') && std::from_chars(text.data(), end, number).ptr == end;
+    return stream >> number && stream.eof();
 }
 
 std::string csvField(std::string_view text) {

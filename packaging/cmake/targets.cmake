@@ -10,6 +10,10 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # These guess, and are wrong about handles such as pickle::Value and about code inlined from the standard library.
+    add_compile_options(-Wno-dangling-reference -Wno-dangling-pointer -Wno-maybe-uninitialized -Wno-free-nonheap-object)
+endif()
 
 # libc++ before version 20 has std::jthread and std::stop_token only on request.
 include(CheckCXXSourceCompiles)

@@ -61,7 +61,7 @@ TEST(Errors, NameTheirPlaceAndLimit) {
 }
 
 TEST(Job, ReportsUntilCancelled) {
-    const std::stop_source stop;
+    std::stop_source stop;
     double progress = 0;
     const Job job{stop.get_token(), [&](double fraction) { progress = fraction; }};
     job.report(0.5);
