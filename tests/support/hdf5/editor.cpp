@@ -29,6 +29,8 @@ Editor::Editor(const std::string& path, hid_t creation) {
         H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
         file_ = Handle(succeeded(H5Fopen(path.c_str(), H5F_ACC_RDWR, access)));
     } else {
+        // HDF5 2 would write headers with checksums, in which a test cannot change a byte.
+        H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
         file_ = Handle(succeeded(H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation, access)));
     }
 }

@@ -96,7 +96,7 @@ TEST(Search, AgreesWithListingEveryShardOnEveryMesh) {
         }
         EXPECT_TRUE(std::ranges::is_partitioned(result.candidates, &Candidate::fits));
     }
-    EXPECT_GT(fitting, 30);
+    EXPECT_GT(fitting, 15);  // each standard library draws other numbers from the seed
 }
 
 TEST(Search, TheFewestDevicesAreThoseOfCountingUp) {
