@@ -1,6 +1,6 @@
 #include "model/io/write/pack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"

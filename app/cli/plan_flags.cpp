@@ -1,6 +1,7 @@
 #include "app/cli/plan_flags.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/cli/console.h"
 #include "model/analysis/plan/logical_rules.h"

@@ -1,5 +1,8 @@
 #include "app/cli/summary_command.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 

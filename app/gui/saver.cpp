@@ -1,6 +1,7 @@
 #include "app/gui/saver.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <QClipboard>
 #include <QDrag>

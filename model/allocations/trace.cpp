@@ -1,6 +1,7 @@
 #include "model/allocations/trace.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 

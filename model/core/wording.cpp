@@ -1,6 +1,7 @@
 #include "model/core/wording.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>

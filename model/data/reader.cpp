@@ -1,6 +1,6 @@
 #include "model/data/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

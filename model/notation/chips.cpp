@@ -1,6 +1,7 @@
 #include "model/notation/chips.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

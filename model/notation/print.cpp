@@ -1,6 +1,7 @@
 #include "model/notation/print.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

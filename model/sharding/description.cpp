@@ -1,6 +1,7 @@
 #include "model/sharding/description.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/wording.h"
 

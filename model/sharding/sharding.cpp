@@ -1,6 +1,7 @@
 #include "model/sharding/sharding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "model/viewmodel/device_groups.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

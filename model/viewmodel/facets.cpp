@@ -1,6 +1,7 @@
 #include "model/viewmodel/facets.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/limits.h"
 #include "model/core/sorted.h"

@@ -1,6 +1,7 @@
 #include "model/viewmodel/layout_groups.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,6 +1,7 @@
 #include "widgets/charts/captions.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <QJsonArray>
 #include <QJsonDocument>

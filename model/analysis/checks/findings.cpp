@@ -1,6 +1,7 @@
 #include "model/analysis/checks/findings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <set>

@@ -1,6 +1,7 @@
 #include "model/analysis/compare/comparison.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

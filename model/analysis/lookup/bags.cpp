@@ -1,6 +1,7 @@
 #include "model/analysis/lookup/bags.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <set>
 
 #include "model/core/limits.h"

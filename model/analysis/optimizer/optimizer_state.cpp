@@ -1,6 +1,7 @@
 #include "model/analysis/optimizer/optimizer_state.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/optimizer/param_groups.h"
 #include "model/core/error.h"

@@ -1,6 +1,7 @@
 #include "model/analysis/peak/failure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,7 @@
 #include "model/analysis/peak/peak_summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/error.h"
 #include "model/core/wording.h"

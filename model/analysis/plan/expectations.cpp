@@ -1,6 +1,7 @@
 #include "model/analysis/plan/expectations.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/plan/logical_rules.h"
 #include "model/analysis/plan/rule_matcher.h"

@@ -1,6 +1,7 @@
 #include "model/analysis/plan/logical_rules.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <set>

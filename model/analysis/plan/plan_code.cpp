@@ -1,6 +1,7 @@
 #include "model/analysis/plan/plan_code.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

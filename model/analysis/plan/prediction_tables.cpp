@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/plan/prediction.h"
 #include "model/core/wording.h"

@@ -1,6 +1,7 @@
 #include "model/analysis/plan/rules_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <fstream>

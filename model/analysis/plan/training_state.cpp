@@ -1,6 +1,7 @@
 #include "model/analysis/plan/training_state.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <numeric>

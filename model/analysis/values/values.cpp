@@ -1,6 +1,7 @@
 #include "model/analysis/values/values.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cfloat>
 

@@ -1,7 +1,7 @@
 #include "model/io/hdf5/filters.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

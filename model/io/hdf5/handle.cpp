@@ -1,6 +1,6 @@
 #include "model/io/hdf5/handle.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string_view>

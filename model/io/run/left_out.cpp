@@ -1,5 +1,8 @@
 #include "model/io/run/left_out.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <set>
 #include <unordered_set>
 

@@ -1,6 +1,6 @@
 #include "model/io/run/optimizer_merger.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <unordered_set>

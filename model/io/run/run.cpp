@@ -1,6 +1,7 @@
 #include "model/io/run/run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <tuple>

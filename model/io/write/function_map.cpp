@@ -1,6 +1,7 @@
 #include "model/io/write/function_map.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/error.h"
 #include "model/core/output_file.h"

@@ -1,6 +1,7 @@
 #include "model/io/write/onnx_export.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cerrno>
 #include <cmath>

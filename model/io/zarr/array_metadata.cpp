@@ -1,6 +1,7 @@
 #include "model/io/zarr/array_metadata.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <utility>

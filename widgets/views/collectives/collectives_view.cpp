@@ -1,6 +1,7 @@
 #include "widgets/views/collectives/collectives_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/programs/programs.h"
 #include "model/core/text.h"

@@ -1,6 +1,7 @@
 #include "widgets/views/collectives/traffic_chart.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/wording.h"
 #include "widgets/canvas/frame.h"

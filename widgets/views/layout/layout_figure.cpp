@@ -1,6 +1,7 @@
 #include "widgets/views/layout/layout_figure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/checks/coverage.h"
 #include "model/core/wording.h"

@@ -1,6 +1,7 @@
 #include "widgets/views/lookup/lookup_figure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/lookup/pooling.h"
 #include "model/core/wording.h"

@@ -1,6 +1,7 @@
 #include "widgets/views/peak/peak_style.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/peak/peak_summary.h"
 #include "model/core/text.h"

@@ -1,6 +1,7 @@
 #include "widgets/views/peak/peak_view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <QScopedValueRollback>
 

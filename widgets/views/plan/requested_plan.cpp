@@ -1,6 +1,7 @@
 #include "widgets/views/plan/requested_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/analysis/plan/logical_rules.h"
 #include "model/analysis/plan/rules_file.h"

@@ -1,6 +1,7 @@
 #include "widgets/views/values/values_figure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

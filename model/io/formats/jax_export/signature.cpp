@@ -2,6 +2,7 @@
 
 #include <exported_generated.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "model/io/formats/onnx/graph_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/io/formats/onnx/tensors.h"
 

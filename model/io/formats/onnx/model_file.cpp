@@ -1,6 +1,7 @@
 #include "model/io/formats/onnx/model_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <utility>

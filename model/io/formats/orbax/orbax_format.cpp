@@ -1,6 +1,7 @@
 #include "model/io/formats/orbax/orbax_format.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/core/files.h"
 #include "model/core/limits.h"

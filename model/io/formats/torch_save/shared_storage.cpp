@@ -1,6 +1,6 @@
 #include "model/io/formats/torch_save/shared_storage.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

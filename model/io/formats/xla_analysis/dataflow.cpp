@@ -1,6 +1,7 @@
 #include "model/io/formats/xla_analysis/dataflow.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

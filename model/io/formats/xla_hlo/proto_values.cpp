@@ -1,6 +1,7 @@
 #include "model/io/formats/xla_hlo/proto_values.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,7 @@
 #include "model/io/formats/hdf5/snapshot/writing/snapshot_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
