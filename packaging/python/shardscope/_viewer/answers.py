@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from .executable import Reply, pass_on_warnings
-from .subject import Subject, subject_of
+from .inputs import Inputs, inputs_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,8 +59,8 @@ def summary(x: Any, /, **options: Any) -> Summary:
     `x` is an array, a tree, a module, a lowered or compiled JAX function, or the path or paths of a run.
     The options are those of `Recorder.capture`, such as `optimizer`, and the flags of `shardscope summary`.
     """
-    with subject_of(x, options) as subject:
-        reply, data = _text_and_json(subject, "summary")
+    with inputs_of(x, options) as inputs:
+        reply, data = _text_and_json(inputs, "summary")
     pass_on_warnings(reply)
     return Summary(reply.output, data)
 
@@ -71,14 +71,14 @@ def check(x: Any, /, **options: Any) -> Verdict:
     The options are those of `Recorder.capture`, such as `optimizer` and `stats`, and the flags of `shardscope check`,
     such as `limit="80GiB"`, `fail_on="warning"` and `expect=["up$=P('fsdp', 'tensor')"]`.
     """
-    with subject_of(x, options) as subject:
-        reply, data = _text_and_json(subject, "check")
+    with inputs_of(x, options) as inputs:
+        reply, data = _text_and_json(inputs, "check")
     pass_on_warnings(reply)
     names = [field.name for field in dataclasses.fields(Finding)]
     findings = [Finding(**{name: each[name] for name in names if name in each}) for each in data["findings"]]
     return Verdict(not reply.found_something, findings, data["unjudged"], reply.output, data)
 
 
-def _text_and_json(subject: Subject, command: str) -> tuple[Reply, dict[str, Any]]:
-    reply = subject.ask(command, subject.flags)
-    return reply, json.loads(subject.ask(command, subject.flags | {"json": True}).output)
+def _text_and_json(inputs: Inputs, command: str) -> tuple[Reply, dict[str, Any]]:
+    reply = inputs.ask(command, inputs.flags)
+    return reply, json.loads(inputs.ask(command, inputs.flags | {"json": True}).output)

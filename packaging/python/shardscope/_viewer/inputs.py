@@ -22,7 +22,7 @@ _CAPTURE_OPTIONS = ("optimizer", *Options._fields)
 Kind = Literal["files", "array", "tree", "program"]
 
 
-class Subject(NamedTuple):
+class Inputs(NamedTuple):
     kind: Kind
     paths: list[str]
     flags: dict[str, Any]  # those of the user's options that are for the viewer
@@ -32,7 +32,7 @@ class Subject(NamedTuple):
 
 
 @contextmanager
-def subject_of(x: Any, options: Mapping[str, Any]) -> Iterator[Subject]:
+def inputs_of(x: Any, options: Mapping[str, Any]) -> Iterator[Inputs]:
     """Paths stand for themselves. Anything else is saved to a snapshot that lasts as long as the block."""
     capturing = {name: value for name, value in options.items() if name in _CAPTURE_OPTIONS}
     flags = {name: value for name, value in options.items() if name not in capturing}
@@ -40,13 +40,13 @@ def subject_of(x: Any, options: Mapping[str, Any]) -> Iterator[Subject]:
     if items and all(isinstance(each, str | os.PathLike) for each in items):
         if capturing:
             raise TypeError(f"only live arrays are captured, so a path takes no {' or '.join(capturing)}")
-        yield Subject("files", [os.path.expanduser(each) for each in items], flags)
+        yield Inputs("files", [os.path.expanduser(each) for each in items], flags)
         return
     kind, content = _snapshot(x, **capturing)
     with tempfile.TemporaryDirectory(prefix="shardscope-") as folder:
         path = Path(folder, "snapshot.h5")
         path.write_bytes(content)
-        yield Subject(kind, [str(path)], flags)
+        yield Inputs(kind, [str(path)], flags)
 
 
 def _snapshot(x: Any, optimizer: Any = None, **options: Any) -> tuple[Kind, memoryview]:
