@@ -58,10 +58,11 @@ DeviceTablePtr devicesOfBoth(const MeasuredCapture& before, const MeasuredCaptur
     return std::make_shared<const DeviceTable>(std::move(rows));
 }
 
-void warnOfUncounted(Comparison& comparison) {
+void noteUncounted(Comparison& comparison) {
     const auto unknown = std::ranges::count_if(comparison.arrays, [](const ArrayChange& change) {
         return change.change == Change::Resharded && change.movedBytes < 0;
     });
+    comparison.traffic.uncountedArrays = unknown;
     if (unknown > 0) {
         comparison.warnings.push_back(fmt::format(
             "the moved bytes leave out {} whose sharding or size is unknown on one side", countText(unknown, "array")));
@@ -127,7 +128,7 @@ Comparison compare(MeasuredCapturePtr before, MeasuredCapturePtr after, const Jo
                                       knowsAfter ? comparison.after->bytesOn(device.id) : -1,
                                       knowsBefore && knowsAfter});
     }
-    warnOfUncounted(comparison);
+    noteUncounted(comparison);
     return comparison;
 }
 

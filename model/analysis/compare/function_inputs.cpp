@@ -190,6 +190,7 @@ FunctionFit fitFunction(MeasuredCapturePtr held, MeasuredCapturePtr function, st
         match.movedBytes = movement++->movedBytes;
     }
     fit.traffic = std::move(movements.traffic);
+    fit.traffic.uncountedArrays = std::ranges::count(fit.inputs, -1, &InputMatch::movedBytes);
     return fit;
 }
 

@@ -198,7 +198,11 @@ Table trafficTable(const Traffic& traffic) {
 }
 
 std::string trafficText(const Traffic& traffic) {
-    if (traffic.movedBytes == 0) return "Resharding would move nothing.";
+    const std::string uncounted = countText(traffic.uncountedArrays, "array");
+    if (traffic.movedBytes == 0) {
+        return traffic.uncountedArrays == 0 ? "Resharding would move nothing."
+                                            : fmt::format("What resharding would move is unknown for {}.", uncounted);
+    }
     std::string text = "Resharding would move " + bytesText(traffic.movedBytes);
     text += traffic.withinHostBytes < 0
                 ? ", between devices whose hosts are not all known"
@@ -206,6 +210,7 @@ std::string trafficText(const Traffic& traffic) {
                               bytesText(traffic.acrossHostsBytes));
     if (traffic.unsourcedBytes > 0)
         text += fmt::format("; {} of it was on no device", bytesText(traffic.unsourcedBytes));
+    if (traffic.uncountedArrays > 0) text += fmt::format(". That leaves out {} whose movement is unknown", uncounted);
     return text + ".";
 }
 

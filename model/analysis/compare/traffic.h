@@ -22,6 +22,7 @@ struct Traffic {
     int64_t withinHostBytes = 0;   ///< -1 where the host of a device that takes part is unknown.
     int64_t acrossHostsBytes = 0;  ///< -1 whenever `withinHostBytes` is.
     int64_t unsourcedBytes = 0;    ///< Moved, but no device held them before, so they are in no cell.
+    int64_t uncountedArrays = 0;   ///< Arrays that may have to move, but whose bytes are unknown and in no total.
 
     int64_t bytes(size_t fromBin, size_t toBin) const { return cells[fromBin * bins + toBin]; }
     /// The rows of `devices` that a bin covers.

@@ -87,6 +87,8 @@ TEST(Comparison, WhatCannotBeCountedIsSaid) {
     const Comparison unspecified = compareOne(nullptr, halved());
     EXPECT_EQ(unspecified.arrays.at(0).movedBytes, -1);
     EXPECT_THAT(unspecified.warnings, ElementsAre(HasSubstr("leave out 1 array")));
+    EXPECT_EQ(trafficText(unspecified.traffic), "What resharding would move is unknown for 1 array.");
+    EXPECT_EQ(trafficText(compareOne(copied(), halved()).traffic), "Resharding would move nothing.");
 
     const Comparison reduced = compareOne(onMesh(pairOfDevices(), {}, Split::Block, {"d"}), copied());
     EXPECT_TRUE(reduced.arrays.at(0).changesPending);
@@ -148,6 +150,7 @@ TEST(FunctionInputs, AreMatchedByTheEndsOfTheirPaths) {
                 ElementsAre("params/dense/kernel reshard 32", "dense.bias fits 0", "scale other_dtype -1",
                             "free unspecified -1", "- unmatched -1", "mask other_shape -1"));
     EXPECT_EQ(fit.traffic.withinHostBytes, 32);
+    EXPECT_THAT(trafficText(fit.traffic), HasSubstr("leaves out 4 arrays"));
     EXPECT_THAT([&] { fitFunction(runInfo, runInfo); }, failsWith("not an exported function"));
 }
 
