@@ -101,9 +101,9 @@ void choosePeak(const MeasuredCapture& recorded, std::span<const StepPeak> peaks
             prediction.peak = peak;
     }
     if (!prediction.peak || keepsRecordedLayout(recorded, *prediction.measured)) return;
-    prediction.warnings.push_back(
-        fmt::format("the peak of {}, {}, is not counted: it is for this mesh with other specs or dtypes",
-                    prediction.peak->name, bytesText(prediction.peak->bytes)));
+    prediction.peakOmission = fmt::format("the peak of {}, {}, is not counted: it is for {} with other specs or dtypes",
+                                          prediction.peak->name, bytesText(prediction.peak->bytes), axesText(axes));
+    prediction.warnings.push_back(prediction.peakOmission);
     prediction.peak.reset();
 }
 

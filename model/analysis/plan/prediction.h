@@ -41,6 +41,7 @@ struct Prediction {
     MeshPtr mesh;              ///< The plan's mesh, or else the capture's most used one; null if there is neither.
     std::string missingState;  ///< `gradients and optimizer state`, as far as training needs them and they are absent.
     std::optional<StepPeak> peak;  ///< Only where the run has a step that was made for this very layout.
+    std::string peakOmission;      ///< Why a peak for this mesh is not counted, if so. It is among `warnings` too.
 };
 
 /// Applies a plan, or throws PlanError. The time is linear in the arrays, plus linear in the devices for each distinct

@@ -124,8 +124,11 @@ SearchResult searchOver(const MeasuredCapture& recorded, Plan plan, int64_t devi
         job.report(static_cast<double>(result.candidates.size()) / static_cast<double>(meshes.size()));
         Candidate& candidate = result.candidates.emplace_back(Candidate{plan.mesh, costs.cost(sizes)});
         for (size_t axis = 0; axis < sizes.size(); ++axis) candidate.mesh[axis].size = sizes[axis];
-        if (std::ranges::any_of(peaks, [&](const StepPeak& peak) { return splitAlike(peak.mesh, candidate.mesh); }))
-            candidate.peak = predict(recorded, result.planFor(candidate), job.silent(), peaks).peak;
+        if (std::ranges::any_of(peaks, [&](const StepPeak& peak) { return splitAlike(peak.mesh, candidate.mesh); })) {
+            const Prediction prediction = predict(recorded, result.planFor(candidate), job.silent(), peaks);
+            candidate.peak = prediction.peak;
+            if (!prediction.peakOmission.empty()) result.warnings.push_back(prediction.peakOmission);
+        }
         candidate.headroom =
             plan.memoryLimit - std::max(candidate.cost.bytes, candidate.peak ? candidate.peak->bytes : 0);
     }

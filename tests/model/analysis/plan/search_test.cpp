@@ -142,6 +142,13 @@ TEST(Search, AStepsPeakDecidesWhereThereIsOne) {
     EXPECT_EQ(outcomeText(result.candidates.at(2)), "step is 2 MiB over, by an estimate");
 }
 
+TEST(Search, SaysThatAPeakOfOtherDtypesIsLeftOut) {
+    const std::vector<StepPeak> peaks{{"the program step", {{"data", 4}, {"fsdp", 4}}, mebibytes(9)}};
+    const Plan plan{.memoryLimit = mebibytes(7), .dtypes = {{Role::Parameter, {"float64", 64}}}};
+    EXPECT_THAT(searchMeshes(*bareModel(), {plan, 16}, {}, peaks).warnings,
+                ::testing::Contains(HasSubstr("9 MiB, is not counted: it is for data=4, fsdp=4")));
+}
+
 TEST(Search, RefusesWhatItCannotAnswer) {
     EXPECT_THAT([] { searchMeshes(*bareModel(), {{}, 8}); }, failsWith("limit"));
     EXPECT_THAT(
