@@ -73,9 +73,12 @@ Role roleSpelled(std::string_view spelling) {
          notation::excerpt(spelling));
 }
 
+bool isFloating(const Dtype& dtype) {
+    return dtype.name.find("float") != std::string::npos || dtype.name.starts_with("complex");
+}
+
 bool isFloating(const Array& array) {
-    return array.hasSize() &&
-           (array.dtype.name.find("float") != std::string::npos || array.dtype.name.starts_with("complex"));
+    return array.hasSize() && isFloating(array.dtype);
 }
 
 /// A bare tree or a checkpoint may give no roles. Its floating-point arrays are then the parameters.
@@ -176,7 +179,10 @@ private:
         Dtype single{"float32", 32};
         if (slot == "master") return single;
         if (const auto given = plan_.dtypes.find(role); given != plan_.dtypes.end()) return given->second;
-        return role == Role::Optimizer && std::ranges::count(plan_.training, "master") > 0 ? single : parameter.dtype;
+        if (role == Role::Optimizer && std::ranges::count(plan_.training, "master") > 0) return single;
+        // There are no integer gradients, so a quantised parameter is trained in the type that it had.
+        const auto planned = plan_.dtypes.find(Role::Parameter);
+        return planned != plan_.dtypes.end() && isFloating(planned->second) ? planned->second : parameter.dtype;
     }
 
     void append(ArrayRow row, Addition::Kind kind, std::string_view slot, const Shape& shape) {
@@ -239,13 +245,14 @@ std::string roleDtypesText(const std::map<Role, Dtype>& dtypes) {
 std::vector<std::string> addTrainingState(const Plan& plan, std::vector<Array>& arrays) {
     std::vector<std::string> warnings;
     if (!plan.training.empty() || plan.dtypes.contains(Role::Parameter)) assumeParameters(arrays, warnings);
-    // Parameters are picked before their types change, since a quantised one is still trained.
+    const size_t recordedCount = arrays.size();
+    // State is added before the types change, since a quantised parameter is still trained.
     StateAdder adder(plan, arrays);
-    for (Array& array : arrays) {
+    for (const std::string& name : plan.training) adder.add(additionNamed(name), warnings);
+    for (Array& array : std::span(arrays).first(recordedCount)) {
         const auto given = plan.dtypes.find(array.role);
         if (given != plan.dtypes.end() && isFloating(array)) array.dtype = given->second;
     }
-    for (const std::string& name : plan.training) adder.add(additionNamed(name), warnings);
     for (const auto& [role, dtype] : plan.dtypes) {
         if (std::ranges::count(arrays, role, &Array::role) == 0)
             warnings.push_back(fmt::format("no array has the role {}, to be given {}", roleName(role), dtype.name));

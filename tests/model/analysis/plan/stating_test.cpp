@@ -81,6 +81,7 @@ TEST(TrainingState, BytesPerParameter) {
     EXPECT_EQ(bytes("gradients,adam", "params=bf16"), 8 * elements);
     EXPECT_EQ(bytes("gradients,adam,master", "params=bf16"), 16 * elements);
     EXPECT_EQ(bytes("gradients,lion", "parameters=torch.bfloat16, gradients=f32, optimizer=int8"), 7 * elements);
+    EXPECT_EQ(bytes("gradients,adam", "params=int8"), (1 + 4 + 4 + 4) * elements);
     EXPECT_EQ(bytes("adafactor"), 4 * (elements + 500 + 200));
     EXPECT_THAT([&] { bytes("adam,lion"); }, failsWith("one optimizer"));
     EXPECT_THAT([&] { bytes("adma"); }, failsWith("'adma' is not one of gradients"));
