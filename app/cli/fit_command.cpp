@@ -9,6 +9,7 @@
 #include "model/analysis/plan/rules_file.h"
 #include "model/analysis/plan/search.h"
 #include "model/analysis/plan/step_peaks.h"
+#include "model/core/text.h"
 #include "model/core/wording.h"
 
 namespace shardscope::cli {
@@ -44,20 +45,6 @@ std::vector<std::string> replayArguments(const Inputs& inputs, const Plan& plan)
     if (!inputs.capture.empty()) arguments.insert(arguments.end(), {"--capture", inputs.capture});
     for (const std::string& binding : inputs.bindings) arguments.insert(arguments.end(), {"--bind", binding});
     return arguments;
-}
-
-std::string shellWord(const std::string& word) {
-    if (!word.empty() &&
-        word.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@") ==
-            std::string::npos)
-        return word;
-    // Specs are full of single quotes, so double ones read better, but no backslash protects a `!` within them.
-    std::string quoted = "\"";
-    for (const char c : word) {
-        if (std::string_view("\"$`\\").find(c) != std::string_view::npos) quoted += '\\';
-        quoted += c == '!' ? std::string(R"("'!'")") : std::string(1, c);
-    }
-    return quoted + "\"";
 }
 
 std::string replayCommand(const Inputs& inputs, const Plan& plan) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace shardscope {
 namespace {
@@ -51,6 +52,22 @@ std::optional<Dtype> findDtype(std::string_view name, std::string_view DtypeRow:
     return Dtype{std::string(row->name), row->bits};
 }
 
+/// The bits of the nearest 16-bit float that has so many bits of fraction, a tie going to the even one.
+template <int FractionBits>
+uint16_t narrowFloatBits(double value) {
+    constexpr int infinity = 0x7fff >> FractionBits << FractionBits;
+    constexpr int leastExponent = 2 - (1 << (14 - FractionBits));
+    if (std::isnan(value)) return infinity | 1 << (FractionBits - 1);
+    int bits = infinity;
+    if (std::isfinite(value)) {
+        const int exponent = std::max(std::ilogb(value), leastExponent);
+        // The leading 1 of a normal number, and any carry from rounding, add themselves to the exponent.
+        const double digits = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
+        bits = std::min(((exponent - leastExponent) << FractionBits) + static_cast<int>(digits), infinity);
+    }
+    return static_cast<uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0));
+}
+
 }  // namespace
 
 std::optional<Dtype> knownDtype(std::string_view name) {
@@ -64,6 +81,14 @@ std::optional<Dtype> dtypeFromShortName(std::string_view name) {
 std::string shortName(const Dtype& dtype) {
     const auto* row = std::ranges::find(dtypeRows, dtype.name, &DtypeRow::name);
     return row == dtypeRows.end() ? dtype.name : std::string(row->shortName);
+}
+
+uint16_t float16Bits(double value) {
+    return narrowFloatBits<10>(value);
+}
+
+uint16_t bfloat16Bits(double value) {
+    return narrowFloatBits<7>(value);
 }
 
 }  // namespace shardscope

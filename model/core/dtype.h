@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,5 +20,9 @@ std::optional<Dtype> knownDtype(std::string_view name);
 std::optional<Dtype> dtypeFromShortName(std::string_view name);
 /// XLA's name for the type, or its own where there is none.
 std::string shortName(const Dtype& dtype);
+
+/// The bits of the nearest number of that type.
+uint16_t float16Bits(double value);
+uint16_t bfloat16Bits(double value);
 
 }  // namespace shardscope

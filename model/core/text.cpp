@@ -59,6 +59,20 @@ std::string shortened(std::string_view utf8, size_t mostBytes) {
     return std::string(utf8.substr(0, mostBytes)) + "…";
 }
 
+std::string shellWord(const std::string& word) {
+    if (!word.empty() &&
+        word.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,./:@") ==
+            std::string::npos)
+        return word;
+    // Specs are full of single quotes, so double ones read better, but no backslash protects a `!` within them.
+    std::string quoted = "\"";
+    for (const char c : word) {
+        if (std::string_view("\"$`\\").find(c) != std::string_view::npos) quoted += '\\';
+        quoted += c == '!' ? std::string(R"("'!'")") : std::string(1, c);
+    }
+    return quoted + "\"";
+}
+
 std::string asUtf8(std::string_view text) {
     std::string valid;
     while (!text.empty()) Utf8::encode(takeCharacter(text).code, std::back_inserter(valid));

@@ -20,6 +20,8 @@ std::optional<int64_t> parseInteger(std::string_view text);
 size_t characterCount(std::string_view utf8);
 /// At most so many bytes of whole characters, and `…` if that is not all.
 std::string shortened(std::string_view utf8, size_t mostBytes);
+/// The text as one word of a shell command, quoted only if it must be.
+std::string shellWord(const std::string& word);
 
 /// Bytes that are not UTF-8 are taken as Latin-1, which is what old writers mostly meant.
 std::string asUtf8(std::string_view text);

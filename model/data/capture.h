@@ -121,6 +121,8 @@ struct CaptureInfo {
     std::optional<size_t> tableSet;
 
     bool isPrediction() const { return !prediction.empty(); }
+    /// Whether both have a step or both a time. Other captures are different things, such as a model and its optimizer.
+    bool isInSequenceWith(const CaptureInfo& other) const { return (step && other.step) || (time && other.time); }
 };
 
 /// The arrays at one moment. Every sharding fits its arrays, and every row that is referred to exists.

@@ -83,15 +83,13 @@ void listNewer(CheckContext& checks) {
     }
 }
 
-/// Captures with neither a step nor a time in common are different things, such as a model and its optimizer.
 void listUnrelated(CheckContext& checks) {
     const Capture& capture = checks.measured.capture();
     if (!checks.evidence.runInfo || capture.function || capture.info.tableSet) return;
     const CaptureInfo& own = capture.info;
     std::vector<std::string_view> names;
     for (const CaptureInfo& other : checks.evidence.runInfo->captures) {
-        const bool isInSequence = (other.step && own.step) || (other.time && own.time);
-        if (other.name != own.name && !other.tableSet && !isInSequence) names.emplace_back(other.name);
+        if (other.name != own.name && !other.tableSet && !other.isInSequenceWith(own)) names.emplace_back(other.name);
     }
     if (names.empty()) return;
     checks.unjudged.push_back(names.size() == 1

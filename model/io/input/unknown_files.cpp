@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "model/core/error.h"
 #include "model/core/files.h"
+#include "model/core/text.h"
 #include "model/io/input/input_file.h"
 
 namespace shardscope {
@@ -43,15 +43,6 @@ bool isFlaxCheckpoint(const Probe& file) {
         return at < head.size() && static_cast<uint8_t>(head[at]) >= low && static_cast<uint8_t>(head[at]) <= high;
     };
     return hasExtension(file.path(), ".msgpack") || (isWithin(0, 0x81, 0x8f) && isWithin(1, 0xa1, 0xbf));
-}
-
-/// The text as one word for a shell.
-std::string shellWord(const std::string& text) {
-    const auto isPlain = [](unsigned char c) { return std::isalnum(c) != 0 || c > 127 || strchr("/._-+,:@", c); };
-    if (std::ranges::all_of(text, isPlain)) return text;
-    std::string word = "'";
-    for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return word + "'";
 }
 
 }  // namespace

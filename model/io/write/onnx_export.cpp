@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <cerrno>
-#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -31,22 +30,6 @@ Dtype exportedDtype(const Dtype& dtype) {
     return *knownDtype(dtype.bits <= 16 ? "float32" : "float64");
 }
 
-/// The bits of the nearest 16-bit float that has so many bits of fraction, a tie going to the even one.
-template <int FractionBits>
-uint16_t narrowFloatBits(double value) {
-    constexpr int infinity = 0x7fff >> FractionBits << FractionBits;
-    constexpr int leastExponent = 2 - (1 << (14 - FractionBits));
-    if (std::isnan(value)) return infinity | 1 << (FractionBits - 1);
-    int bits = infinity;
-    if (std::isfinite(value)) {
-        const int exponent = std::max(std::ilogb(value), leastExponent);
-        // The leading 1 of a normal number, and any carry from rounding, add themselves to the exponent.
-        const double digits = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
-        bits = std::min(((exponent - leastExponent) << FractionBits) + static_cast<int>(digits), infinity);
-    }
-    return static_cast<uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0));
-}
-
 template <typename Element>
 std::string elementBytes(const Numbers& numbers, Element (*encode)(double)) {
     const auto convert = [&](const auto& list) {
@@ -64,7 +47,7 @@ std::string encodedAs(const Dtype& dtype, const Numbers& numbers) {
     if (dtype.name == "float64") return elementBytes<double>(numbers, [](double value) { return value; });
     if (dtype.name == "float32")
         return elementBytes<float>(numbers, [](double value) { return static_cast<float>(value); });
-    return elementBytes(numbers, dtype.name == "float16" ? &narrowFloatBits<10> : &narrowFloatBits<7>);
+    return elementBytes(numbers, dtype.name == "float16" ? &float16Bits : &bfloat16Bits);
 }
 
 [[noreturn]] void refuseUnrecorded(const ValueReader& reader) {

@@ -13,16 +13,6 @@ std::string lowBytes(uint64_t bits, size_t count) {
     return bytes;
 }
 
-/// A writer gives a value that the type holds exactly, so nothing is rounded.
-uint64_t halfBits(double number) {
-    const uint64_t sign = std::signbit(number) ? 0x8000 : 0;
-    const double size = std::abs(number);
-    if (std::isnan(number)) return 0x7E00;
-    if (size >= 0x1p16) return sign | 0x7C00;
-    const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
-    return sign | (((exponent + 14) << 10) + std::lround(std::ldexp(size, 10 - exponent)));
-}
-
 std::optional<std::string> floatElement(const nlohmann::json& value, std::string_view type, size_t bytes) {
     double number = 0;
     if (value.is_number()) {
@@ -38,10 +28,9 @@ std::optional<std::string> floatElement(const nlohmann::json& value, std::string
         if (!text.starts_with("0x") || std::from_chars(text.data() + 2, end, bits, 16).ptr != end) return std::nullopt;
         return lowBytes(bits, bytes);
     }
-    const auto single = std::bit_cast<uint32_t>(static_cast<float>(number));
     if (bytes == 8) return lowBytes(std::bit_cast<uint64_t>(number), bytes);
-    if (bytes == 4) return lowBytes(single, bytes);
-    if (bytes == 2) return lowBytes(type == "bfloat16" ? single >> 16 : halfBits(number), bytes);
+    if (bytes == 4) return lowBytes(std::bit_cast<uint32_t>(static_cast<float>(number)), bytes);
+    if (bytes == 2) return lowBytes(type == "bfloat16" ? bfloat16Bits(number) : float16Bits(number), bytes);
     if (number == 0 && type != "float8_e8m0fnu") return lowBytes(0, bytes);
     return std::nullopt;
 }

@@ -43,7 +43,7 @@ ComparedCaptures comparedCaptures(ViewRequest& request) {
         if (capture.name == info.name && (request.value(sinceOption) != capture.name || !request.isStrict())) continue;
         // The default is the capture before. Where that is none of the run's steps, such as a checkpoint, it is the
         // next.
-        const bool isInSequence = (capture.step && info.step) || (capture.time && info.time);
+        const bool isInSequence = capture.isInSequenceWith(info);
         if (!hasNeighbour && (capture.name == previous || (isPastOpen && isInSequence))) {
             usual = baselines.size();
             hasNeighbour = isInSequence;

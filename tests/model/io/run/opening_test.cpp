@@ -146,7 +146,7 @@ TEST(Recognising, SaysWhatAFileIsWhenItCannotBeOpened) {
     EXPECT_THAT(opening("text.h5", "\x89HDF\n\x1a\n"), failsWith("copy as text"));
     EXPECT_THAT(opening("model.zip", "PK\3\4 metadata.json"), failsWith("unpack it"));
     EXPECT_THAT(opening("model.pt", "?"), failsWith("python -m shardscope convert " + folder / "model.pt -o out.h5"));
-    EXPECT_THAT(opening("it's.pt", "?"), failsWith("convert '" + folder / "it'\\''s.pt' -o"));
+    EXPECT_THAT(opening("it's.pt", "?"), failsWith("convert \"" + folder / "it's.pt\" -o"));
     EXPECT_THAT(opening("cut.bin", "PK\3\4 archive/data.pkl"), failsWith("zip archive is damaged or cut short"));
     EXPECT_THAT(opening("lfs.safetensors", "version https://git-lfs.github.com/spec/v1\n"), failsWith("git lfs pull"));
     EXPECT_THAT(opening("model.gguf", "GGUF\3"), failsWith("GGUF model"));
