@@ -62,7 +62,7 @@ void reportLostData(CheckContext& checks) {
             {.kind = FindingKind::Gap,
              .array = row,
              .bytes = checks.measured.footprint(row).bytes,
-             .wording = fmt::format("{} cannot be read: {}; copy the files again, or use earlier ones.",
+             .wording = fmt::format("{} cannot be read: {}; if a file is damaged, copy it again or use an earlier one.",
                                     arrays[row].path, cause),
              .subject = "damaged data"});
     }

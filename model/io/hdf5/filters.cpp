@@ -46,7 +46,8 @@ std::string filterAdvice(H5Z_filter_t id, std::string_view recordedName) {
         return fmt::format("it needs the {} filter, which PyPI's hdf5plugin supplies through HDF5_PLUGIN_PATH",
                            known->name);
     }
-    return fmt::format("it needs the {} filter, which the package {} supplies", known->name, known->package);
+    return fmt::format("it needs the {} filter; install Debian's {}, or name its plugin's folder in HDF5_PLUGIN_PATH",
+                       known->name, known->package);
 }
 
 }  // namespace
