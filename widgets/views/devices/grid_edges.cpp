@@ -52,7 +52,7 @@ std::string GridEdges::idAt(const DeviceGroup& group, size_t cell) const {
 }
 
 std::string GridEdges::rowLabel(const DeviceGroup& group, size_t cell) const {
-    const std::string own =
+    std::string own =
         isOnMeshAxes(group) ? std::to_string(static_cast<int64_t>(cell) / group.columns) : idAt(group, cell);
     if (!namesGroups_ || group.label.empty()) return own;
     return isOnMeshAxes(group) ? fmt::format("{}, {}={}", group.label, groups_.rowAxis, own)
