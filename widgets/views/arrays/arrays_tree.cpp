@@ -4,6 +4,7 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
+#include "model/core/wording.h"
 #include "model/viewmodel/brief_spec.h"
 #include "widgets/controls/appearance.h"
 #include "widgets/theme/fonts.h"
@@ -39,7 +40,6 @@ private:
 
 ArraysTree::ArraysTree(ArraysModel& model) : model_(model) {
     setUpTree(*this, model, "Arrays");
-    setUniformRowHeights(false);
     // Scrolling by pixels would measure every row of a long list.
     setVerticalScrollMode(ScrollPerItem);
     setItemDelegate(new Delegate(this));
@@ -47,8 +47,18 @@ ArraysTree::ArraysTree(ArraysModel& model) : model_(model) {
     header()->setStretchLastSection(false);
 }
 
+void ArraysTree::reset() {
+    // To place a row among rows of unequal height, Qt measures all those between it and the screen.
+    constexpr size_t mostUnequalRows = 5000;
+    setUniformRowHeights(model_.isFlat() || (model_.outline() && model_.outline()->size() > mostUnequalRows));
+    QTreeView::reset();
+}
+
 QString ArraysTree::secondLine(const QModelIndex& index) const {
-    return isNarrow_ ? index.data(ArraysModel::typeAndSpecRole).toString() : QString();
+    if (!isNarrow_) return {};
+    const ArrayOutline::Node& node = (*model_.outline())[TreeModel::nodeAt(index)];
+    if (node.array < 0 && uniformRowHeights()) return QString::fromStdString(countText(node.arrays, "array"));
+    return index.data(ArraysModel::typeAndSpecRole).toString();
 }
 
 void ArraysTree::fitColumns() {

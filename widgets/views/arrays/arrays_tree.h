@@ -14,6 +14,7 @@ public:
 
     /// Call it when the model has other rows.
     void fitColumns();
+    void reset() override;
 
 protected:
     void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;
