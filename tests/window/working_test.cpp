@@ -135,6 +135,18 @@ TEST_F(TrainingRun, ArraysFilterAndSort) {
     EXPECT_EQ(user.panel("Arrays").content().table().rows.size(), 3);
 }
 
+TEST_F(TrainingRun, ANewFilterShowsItsFirstMatches) {
+    auto& filter = user.find<QLineEdit>("Filter arrays");
+    QScrollBar& bar = *user.find<QTreeView>("Arrays").verticalScrollBar();
+    filter.setText("/");
+    user.settle();
+    bar.setValue(bar.maximum());
+    filter.setText("opt_state nu");
+    user.settle();
+    ASSERT_GT(bar.maximum(), 0);
+    EXPECT_EQ(bar.value(), 0);
+}
+
 TEST_F(TrainingRun, ListsKeepTheRulesOfItemModels) {
     user.show("Optimizer");
     for (const char* name : {"Arrays", "Optimizer list"}) {

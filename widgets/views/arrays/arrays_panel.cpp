@@ -25,6 +25,7 @@ ArraysPanel::ArraysPanel(Session& session, const ViewSpecs& views) : ViewPanel(s
     menu_->addMenu(spellingMenu(this, [this] { return session_.currentArray(); }));
 
     connect(filter_, &QLineEdit::textChanged, this, [this] {
+        tree_->scrollToTop();
         showOutline(model_.outline());
         setOptions({{arrayFilterOption.flag, {searchWords(*filter_)}}});
     });
