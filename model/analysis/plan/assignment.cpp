@@ -69,8 +69,7 @@ private:
     std::optional<ArrayRow> leaderOf(const Array& array) const {
         if (array.aliasOf >= 0) return ArrayRow(array.aliasOf);
         if (array.owner < 0) return std::nullopt;
-        const int64_t tied = arrays_[array.owner].aliasOf;
-        return ArrayRow(tied >= 0 ? tied : array.owner);
+        return owningWeight(arrays_, array);
     }
 
     void assign(ArrayRow row) {

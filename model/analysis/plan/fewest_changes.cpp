@@ -5,6 +5,7 @@
 #include "model/analysis/plan/automatic_rule.h"
 #include "model/analysis/plan/path_templates.h"
 #include "model/analysis/plan/planned_shardings.h"
+#include "model/analysis/plan/training_state.h"
 #include "model/core/wording.h"
 #include "model/notation/print.h"
 #include "model/paths/path_pattern.h"
@@ -31,10 +32,8 @@ public:
         std::multimap<int64_t, ArrayRow> followers;
         for (ArrayRow row = 0; row < state_.arrays().size(); ++row) {
             const Array& array = state_.arrays()[row];
-            if (array.owner >= 0 && array.countsOnDevices()) {
-                const int64_t tied = state_.arrays()[array.owner].aliasOf;
-                followers.emplace(tied >= 0 ? tied : array.owner, row);
-            }
+            if (array.owner >= 0 && array.countsOnDevices())
+                followers.emplace(owningWeight(state_.arrays(), array), row);
             if (array.owner >= 0 || array.aliasOf >= 0) continue;
             leaders.push_back(row);
             paths.emplace_back(array.path);

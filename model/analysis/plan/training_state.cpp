@@ -134,13 +134,8 @@ private:
             const bool isOfKind =
                 addition.kind == Addition::Kind::Copy ? array.slot == addition.name : !isWeightCopy(array);
             if (array.role != role || array.shape.empty() || !isOfKind) continue;
-            if (array.owner < 0) {
-                ++unlinked;
-                continue;
-            }
-            // What is recorded under one name of a tied weight serves the weight.
-            const int64_t tied = arrays_[array.owner].aliasOf;
-            served[tied >= 0 ? tied : array.owner] = true;
+            if (array.owner >= 0) served[owningWeight(arrays_, array)] = true;
+            unlinked += array.owner < 0 ? 1 : 0;
         }
         if (unlinked > 0) {
             warnings.push_back(fmt::format("the capture has {} of no known parameter, so {} may be counted twice",
@@ -240,6 +235,11 @@ std::string roleDtypesText(const std::map<Role, Dtype>& dtypes) {
     for (const auto& [role, dtype] : dtypes)
         text += fmt::format("{}{}={}", text.empty() ? "" : ",", roleName(role), dtype.name);
     return text;
+}
+
+ArrayRow owningWeight(const std::vector<Array>& arrays, const Array& state) {
+    const int64_t tied = arrays[state.owner].aliasOf;
+    return ArrayRow(tied >= 0 ? tied : state.owner);
 }
 
 std::vector<std::string> addTrainingState(const Plan& plan, std::vector<Array>& arrays) {

@@ -12,8 +12,11 @@ std::map<Role, Dtype> parseRoleDtypes(std::string_view text);
 /// A text that parseRoleDtypes() reads back.
 std::string roleDtypesText(const std::map<Role, Dtype>& dtypes);
 
-/// Changes the arrays' types as the plan says, then appends what it adds to each parameter that lacks it. An added
-/// array has its parameter as `owner`, and no sharding. Gives the warnings.
+/// The row of the parameter that owns this state. State under one name of a tied weight belongs to the weight itself.
+ArrayRow owningWeight(const std::vector<Array>& arrays, const Array& state);
+
+/// Appends what the plan adds to each parameter that lacks it, and changes the recorded arrays' types as it says. An
+/// added array has its parameter as `owner`, and no sharding. Gives the warnings.
 std::vector<std::string> addTrainingState(const Plan& plan, std::vector<Array>& arrays);
 
 /// `gradients and optimizer state`, for whichever of them the arrays lack; empty if they have both.
