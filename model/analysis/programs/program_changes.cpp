@@ -54,9 +54,7 @@ void compareSent(const ProgramTraffic& a, const ProgramTraffic& b, const auto& k
 void addTrafficChanges(const ProgramTraffic& a, const ProgramTraffic& b, const auto& add) {
     const TrafficTotal before = a.total();
     const TrafficTotal after = b.total();
-    const auto knownSum = [](const TrafficTotal& total) {
-        return total.uncounted > 0 && total.uncounted == total.collectives ? -1 : total.sentBytes;
-    };
+    const auto knownSum = [](const TrafficTotal& total) { return total.isUnknown() ? -1 : total.sentBytes; };
     std::string sent = before.uncounted + after.uncounted > 0 ? "sent (where runs are known)" : "sent";
     if (a.program().basis == Program::Basis::CutModule || b.program().basis == Program::Basis::CutModule)
         sent = "sent (lower bound)";

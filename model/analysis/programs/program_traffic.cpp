@@ -18,10 +18,8 @@ std::pair<int32_t, bool> spreadKey(const Collective& collective) {
     return {collective.groups, collective.kind == CollectiveKind::Permute};
 }
 
-/// Sums that count none of their collectives are unknown, and not zero.
 void forgetHostsIfUncounted(TrafficTotal& total) {
-    if (total.collectives > 0 && total.uncounted == total.collectives)
-        total.withinHostBytes = total.acrossHostsBytes = -1;
+    if (total.isUnknown()) total.withinHostBytes = total.acrossHostsBytes = -1;
 }
 
 FieldValue runsValue(const Collective& collective) {
@@ -220,7 +218,7 @@ Records trafficTotalRecords(std::vector<TrafficTotal> totals) {
     using Item = const TrafficTotal&;
     const bool knowsHosts = std::ranges::any_of(totals, [](Item item) { return item.withinHostBytes >= 0; });
     const auto sent = [](Item item) {
-        if (item.uncounted == item.collectives) return FieldValue();
+        if (item.isUnknown()) return FieldValue();
         FieldValue bytes(Bytes{item.sentBytes});
         return item.uncounted > 0 ? std::move(bytes).shownAs("≥ " + bytesText(item.sentBytes)) : bytes;
     };
@@ -246,7 +244,7 @@ std::string trafficHeadline(const ProgramTraffic& traffic) {
                                   : meshText({.axisNames = mesh.axisNames, .axisSizes = mesh.axisSizes});
     std::string headline =
         fmt::format("{}: {} on {}", program.name(), countText(total.collectives, "collective"), where);
-    if (total.uncounted == total.collectives) return headline;
+    if (total.isUnknown()) return headline;
     const bool isPartial = total.uncounted > 0 || program.basis == Program::Basis::CutModule;
     return fmt::format("{}; each device sends {}{} in a call", headline, isPartial ? "at least " : "",
                        bytesText(total.sentBytes));

@@ -15,6 +15,9 @@ struct TrafficTotal {
     int64_t withinHostBytes = 0;   ///< The part of `sentBytes` in groups that stay on one host.
     int64_t acrossHostsBytes = 0;  ///< The part in groups that span hosts. Both parts are -1 where hosts are unknown.
     int64_t uncounted = 0;         ///< Collectives whose runs or groups are unknown, and which the sums leave out.
+
+    /// Whether the sums leave out every collective, which makes them unknown rather than zero.
+    bool isUnknown() const { return uncounted > 0 && uncounted == collectives; }
 };
 
 /// A collective, or the first of several that differ only in their instructions, with the runs of all of them.

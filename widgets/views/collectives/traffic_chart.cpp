@@ -71,7 +71,7 @@ std::vector<std::string> collectiveDetails(const ProgramTraffic& traffic, const 
 
 TrafficBar barOfTotal(const TrafficTotal& total, Tint tint) {
     const std::string count = countText(total.collectives, "collective");
-    if (total.uncounted == total.collectives) return {total.label, "unknown, in " + count};
+    if (total.isUnknown()) return {total.label, "unknown, in " + count};
     TrafficBar bar{total.label,
                    fmt::format("{}{} in {}", total.uncounted > 0 ? "≥ " : "", bytesText(total.sentBytes), count),
                    total.sentBytes,
