@@ -8,9 +8,8 @@ std::optional<size_t> previousCaptureOf(const RunInfo& runInfo, std::string_view
     if (own == captures.end()) return std::nullopt;
     for (auto n = static_cast<size_t>(own - captures.begin()); n-- > 0;) {
         if (captures[n].launch != own->launch) continue;
-        const bool isEarlier =
-            captures[n].step && own->step ? captures[n].step <= own->step : captures[n].time && own->time;
-        return isEarlier ? std::optional(n) : std::nullopt;
+        const bool isLaterStep = own->step && captures[n].step > own->step;
+        return captures[n].isInSequenceWith(*own) && !isLaterStep ? std::optional(n) : std::nullopt;
     }
     return std::nullopt;
 }
