@@ -93,7 +93,6 @@ ViewContent makeComparison(ViewRequest& request) {
         if (difference->table.rows.empty()) {
             content.figure =
                 tableFigure({title, {"the compiled programs", difference->summary.back()}}, difference->programs);
-
         } else {
             content.figure = splitFigure(
                 Qt::Vertical, {{tableFigure({"Compiled programs"}, difference->programs), 2}, {content.figure, 3}});
@@ -104,7 +103,6 @@ ViewContent makeComparison(ViewRequest& request) {
     content.currentRow = row.value_or(0);
     if (!item) {
         content.figureBesideList = content.figure;
-
         content.figure = splitFigure(Qt::Vertical, {{content.figure, 3}, {tableFigure({title}, difference->table), 2}});
     }
     return content;
